@@ -1,0 +1,8 @@
+"""`rxsift leads` for spark-submit."""
+
+import sys
+
+from rxsift.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["leads", *sys.argv[1:]]))

@@ -1,0 +1,1 @@
+"""Find fraud leads in public Medicare Part D data."""

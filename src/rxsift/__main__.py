@@ -1,0 +1,3 @@
+from rxsift.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Raw CMS and OIG files in, labelled tables out."""

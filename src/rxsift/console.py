@@ -1,0 +1,64 @@
+"""What the user sees: bars on a terminal, timestamped lines in a scheduler's log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from threading import Lock
+
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from rxsift.errors import redact
+
+NO_ACCUSATION = "A score is no accusation: it marks unusual prescribing, which often has a good reason."
+_SECONDS_BETWEEN_LINES = 10
+
+
+def _printable(text: str) -> str:
+    """Text from data must not be able to drive the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else "\ufffd" for letter in text)
+
+
+def log(message: str) -> None:
+    """Report a step on standard error."""
+    print(time.strftime("%Y-%m-%d %H:%M:%S"), _printable(redact(message)), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    """Print a result on standard output."""
+    print(_printable(text), flush=True)
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print a result table whose first column names the row."""
+    table = Table(box=None, pad_edge=False)
+    for position, title in enumerate(header):
+        table.add_column(title, justify="right" if position else "left")
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(
+        table
+    )
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Show progress and time left. Yields a function, safe in any thread, that adds finished work."""
+    lock, last_line = Lock(), time.monotonic()
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(label, total=total)
+
+        def advance(amount: float) -> None:
+            nonlocal last_line
+            with lock:
+                bar.advance(task, amount)
+                state = bar.tasks[0]
+                if bar.disable and state.percentage and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                    last_line = time.monotonic()
+                    left = timedelta(seconds=round((state.elapsed or 0) * (100 / state.percentage - 1)))
+                    log(f"{label}: {state.percentage:.0f}%, about {left} left")
+
+        yield advance

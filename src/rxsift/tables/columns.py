@@ -1,0 +1,235 @@
+"""The catalogue of columns. It drives reading, the tables' schemas and the data dictionary."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import polars as pl
+
+
+class Kind(Enum):
+    NPI = "npi"
+    COUNT = "count"
+    NUMBER = "number"
+    TEXT = "text"
+    ZIP = "zip"
+    FIPS = "fips"
+    DATE = "date"
+    BOOLEAN = "boolean"
+    LABEL = "label"
+
+
+_TYPES: dict[Kind, pl.DataType] = {
+    Kind.NPI: pl.Int64(),
+    Kind.COUNT: pl.Int64(),
+    Kind.NUMBER: pl.Float64(),
+    Kind.DATE: pl.Date(),
+    Kind.BOOLEAN: pl.Boolean(),
+    Kind.LABEL: pl.Int32(),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    meaning: str
+    aliases: tuple[str, ...] = ()
+    """Other names in raw files, in lower case."""
+    feature: bool = False
+    """One of the papers' 82 features."""
+    optional: bool = False
+    """A raw file may lack it."""
+    never_blank: bool = False
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return _TYPES.get(self.kind, pl.String())
+
+
+def schema_of(columns: Iterable[Column]) -> pl.Schema:
+    return pl.Schema({column.name: column.dtype for column in columns})
+
+
+def _features(*columns: Column) -> tuple[Column, ...]:
+    return tuple(replace(column, feature=True) for column in columns)
+
+
+def _count(name: str, meaning: str, *aliases: str) -> Column:
+    return Column(name, Kind.COUNT, meaning, aliases)
+
+
+def _number(name: str, meaning: str, *aliases: str) -> Column:
+    return Column(name, Kind.NUMBER, meaning, aliases)
+
+
+def _flag(name: str, subject: str, *aliases: str) -> Column:
+    meaning = f"Why {subject} are blank: `*` hides 1 to 10, `#` can hide anything"
+    return Column(name, Kind.TEXT, meaning, aliases, optional=True)
+
+
+def _claims_and_cost(prefix: str, which: str, cost: str = "tot_drug_cst") -> tuple[Column, ...]:
+    return _count(f"{prefix}_tot_clms", f"Claims {which}"), _number(
+        f"{prefix}_{cost}", f"Cost of claims {which}"
+    )
+
+
+def _opioids(prefix: str, drugs: str, whole: str) -> tuple[Column, ...]:
+    return (
+        *_claims_and_cost(prefix, f"for {drugs}"),
+        _count(f"{prefix}_tot_suply", f"Days' supply of {drugs}"),
+        _count(f"{prefix}_tot_benes", f"Beneficiaries given {drugs}"),
+        _number(f"{prefix}_prscrbr_rate", f"Claims for {drugs}, as a percentage of {whole}"),
+    )
+
+
+NPI = Column("npi", Kind.NPI, "National Provider Identifier", ("prscrbr_npi",), never_blank=True)
+TYPE = Column(
+    "prscrbr_type",
+    Kind.TEXT,
+    "Specialty, with spellings merged",
+    ("specialty_description", "specialty_desc"),
+    feature=True,
+)
+STATE = Column("prscrbr_state_abrvtn", Kind.TEXT, "State", ("nppes_provider_state",))
+
+MEASURES = (
+    _count("tot_clms", "Claims, refills included", "total_claim_count"),
+    _number("tot_30day_fills", "Standardised 30-day fills", "total_30_day_fill_count"),
+    _count("tot_day_suply", "Days' supply", "total_day_supply"),
+    _number("tot_drug_cst", "Cost in dollars, all payers", "total_drug_cost"),
+    _count("tot_benes", "Distinct beneficiaries", "bene_count"),
+)
+_GE65_MEASURES = tuple(
+    Column(
+        f"ge65_{measure.name}",
+        measure.kind,
+        f"{measure.meaning}, aged 65 or over",
+        (f"{measure.aliases[0]}_ge65",),
+    )
+    for measure in MEASURES
+)
+_GE65_FLAGS = (
+    _flag(
+        "ge65_sprsn_flag",
+        "the `ge65_` claims, fills, supply and cost",
+        "ge65_suppress_flag",
+        "ge65_redact_flag",
+    ),
+    _flag(
+        "ge65_bene_sprsn_flag",
+        "the beneficiaries aged 65 or over",
+        "bene_count_ge65_suppress_flag",
+        "bene_count_ge65_redact_flag",
+    ),
+)
+
+DRUG_KEY = ("npi", "brnd_name", "gnrc_name")
+DRUG_COLUMNS = (
+    NPI,
+    TYPE,
+    STATE,
+    Column("brnd_name", Kind.TEXT, "Brand name, or the generic name again for a generic", ("drug_name",)),
+    Column("gnrc_name", Kind.TEXT, "Generic name", ("generic_name",)),
+    *MEASURES,
+    *_GE65_MEASURES,
+    *_GE65_FLAGS,
+)
+
+_CLAIM_GROUPS = {
+    "brnd": "for brand-name drugs",
+    "gnrc": "for generic drugs",
+    "othr": "for other drugs",
+    "mapd": "under Medicare Advantage plans",
+    "pdp": "under stand-alone drug plans",
+    "lis": "with a low-income subsidy",
+    "nonlis": "without a low-income subsidy",
+}
+_PROVIDER_FEATURES = _features(
+    *MEASURES,
+    *_GE65_MEASURES,
+    *(
+        column
+        for group, which in _CLAIM_GROUPS.items()
+        for column in _claims_and_cost(group, which, "drug_cst" if group.endswith("lis") else "tot_drug_cst")
+    ),
+    *_opioids("opioid", "opioids", "all claims"),
+    *_opioids("opioid_la", "long-acting opioids", "opioid claims"),
+    *_claims_and_cost("antbtc", "for antibiotics"),
+    _count("antbtc_tot_benes", "Beneficiaries given antibiotics"),
+    *_claims_and_cost("antpsyct_ge65", "for antipsychotics, aged 65 or over"),
+    _count("antpsyct_ge65_tot_benes", "Beneficiaries aged 65 or over given antipsychotics"),
+    _flag("antpsyct_ge65_bene_suprsn_flag", "the beneficiaries given antipsychotics"),
+    _number("bene_avg_age", "Beneficiaries' mean age"),
+    _count("bene_age_lt_65_cnt", "Beneficiaries under 65"),
+    _count("bene_age_65_74_cnt", "Beneficiaries aged 65 to 74"),
+    _count("bene_age_75_84_cnt", "Beneficiaries aged 75 to 84"),
+    _count("bene_age_gt_84_cnt", "Beneficiaries over 84"),
+    _count("bene_feml_cnt", "Female beneficiaries"),
+    _count("bene_male_cnt", "Male beneficiaries"),
+    _count("bene_dual_cnt", "Beneficiaries who also have Medicaid"),
+    _count("bene_ndual_cnt", "Beneficiaries without Medicaid"),
+    _number("bene_avg_risk_scre", "Beneficiaries' mean HCC risk score"),
+)
+_PROVIDER_DETAILS = (
+    Column("prscrbr_city", Kind.TEXT, "City", ("nppes_provider_city",), optional=True),
+    Column("prscrbr_state_fips", Kind.FIPS, "State FIPS code, two characters", optional=True),
+    Column("prscrbr_zip5", Kind.ZIP, "ZIP code, five characters", ("nppes_provider_zip5",), optional=True),
+    Column(
+        "prscrbr_ent_cd", Kind.TEXT, "`I` individual, `O` organisation", ("nppes_entity_code",), optional=True
+    ),
+    Column(
+        "prscrbr_gndr",
+        Kind.TEXT,
+        "Gender; `U` where blank, null where the file has no such column",
+        ("nppes_provider_gender",),
+        optional=True,
+    ),
+    *_GE65_FLAGS,
+    *(_flag(f"{group}_sprsn_flag", f"the claims {which}") for group, which in _CLAIM_GROUPS.items()),
+    _flag("antpsyct_ge65_sprsn_flag", "the claims for antipsychotics"),
+)
+PROVIDER_COLUMNS = (NPI, TYPE, STATE, *_PROVIDER_FEATURES, *_PROVIDER_DETAILS)
+
+STATISTICS = {
+    "min": "Least",
+    "max": "Greatest",
+    "median": "Exact median",
+    "mean": "Mean",
+    "sum": "Sum",
+    "std": "Sample deviation (0 for one row)",
+}
+AGGREGATES = _features(
+    *(
+        _number(f"{measure.name}_{statistic}", f"{words} of `{measure.name}` over the drug rows")
+        for measure in MEASURES
+        for statistic, words in STATISTICS.items()
+    )
+)
+PROVIDER_YEAR_COLUMNS = (
+    NPI,
+    TYPE,
+    STATE,
+    _count("drug_count", "Rows in `provider_drug`; 0 if none"),
+    Column("in_drug_file", Kind.BOOLEAN, "Has a row in the file by provider and drug"),
+    Column("in_provider_file", Kind.BOOLEAN, "Has a row in the file by provider"),
+    Column("fraud", Kind.LABEL, "The papers' label, 0 or 1"),
+    *AGGREGATES,
+    *_PROVIDER_FEATURES,
+    *_PROVIDER_DETAILS,
+)
+PAPER_FEATURES = tuple(column.name for column in PROVIDER_YEAR_COLUMNS if column.feature)
+
+EXCLUSION_COLUMNS = (
+    replace(NPI, aliases=(), never_blank=False),
+    Column("excl_type", Kind.TEXT, "OIG's code, such as `1128a1`", ("excltype",), never_blank=True),
+    Column("excl_date", Kind.DATE, "When the exclusion began", ("excldate",), never_blank=True),
+    Column("rein_date", Kind.DATE, "When OIG reinstated them, if it did", ("reindate",)),
+    Column("waiver_date", Kind.DATE, "When OIG granted a waiver, if it did", ("waiverdate",)),
+)
+
+TABLES = {
+    "provider_year": PROVIDER_YEAR_COLUMNS,
+    "provider_drug": DRUG_COLUMNS,
+    "exclusions": EXCLUSION_COLUMNS,
+}

@@ -1,0 +1,63 @@
+"""Read a build's output without Spark, whichever format it has."""
+
+import json
+from collections.abc import Collection, Sequence
+from os import PathLike
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from rxsift.errors import RxsiftError
+from rxsift.storage import Location
+
+
+class Output:
+    """The folder that `rxsift build` wrote."""
+
+    def __init__(self, place: str | PathLike[str] | Location) -> None:
+        self.root = place if isinstance(place, Location) else Location.parse(place)
+        if not self.is_at(self.root):
+            raise RxsiftError(f"{self.root} has no manifest.json: give the --out folder of rxsift build")
+        self.manifest: dict[str, Any] = json.loads((self.root / "manifest.json").read_bytes())
+
+    @staticmethod
+    def is_at(root: Location) -> bool:
+        return (root / "manifest.json").exists() and (root / "provider_year").exists()
+
+    @property
+    def years(self) -> list[int]:
+        return sorted(map(int, self.manifest["years"]))
+
+    def fingerprint(self) -> str:
+        """Changes whenever the tables' contents do."""
+        return json.dumps(self.manifest["years"], sort_keys=True)
+
+    def files(self, table: str, year: int | None = None) -> list[Location]:
+        """The Parquet files of one year of a table, or of `exclusions`. No NPI spans two of a year's files."""
+        folder = self.root / table if year is None else self.root / table / f"year={year}"
+        return [file for file in folder.files() if file.name.endswith(".parquet")]
+
+    def read(
+        self,
+        table: str,
+        years: Sequence[int] | None = None,
+        columns: Sequence[str] | None = None,
+        npis: Collection[int] | None = None,
+    ) -> pl.DataFrame:
+        """Rows of `provider_year` or `provider_drug`, by year and NPI, with a `year` column added."""
+        parts = []
+        for year in self.years if years is None else years:
+            for file in self.files(table, year):
+                rows = pq.read_table(
+                    file.path,
+                    filesystem=file.filesystem,
+                    columns=columns and [name for name in columns if name != "year"],
+                    filters=None if npis is None else [("npi", "in", list(npis) or [-1])],
+                    partitioning=None,
+                )
+                parts.append(pl.DataFrame(rows).with_columns(year=pl.lit(year, pl.Int32)))
+        return pl.concat(parts)
+
+    def exclusions(self) -> pl.DataFrame:
+        return pl.concat(pl.read_parquet(file.read_bytes()) for file in self.files("exclusions"))

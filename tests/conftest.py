@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real samples in ../shared/data are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """One Spark for all tests: a job that finds it running uses it."""
+    from rxsift.spark import start_engine
+
+    with start_engine("tests", cores=2) as engine:
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def made_up_raw(tmp_path_factory):
+    from rxsift.synthetic.job import synth
+    from rxsift.synthetic.settings import SynthSettings
+
+    folder = tmp_path_factory.mktemp("raw")
+    synth(SynthSettings(to=folder, years="2016-2019", prescribers=3000))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def made_up_output(spark, made_up_raw, tmp_path_factory):
+    """A build of four made-up years. Copy it before changing it."""
+    from rxsift.build.job import build
+    from rxsift.build.settings import BuildSettings
+
+    folder = tmp_path_factory.mktemp("tables")
+    build(BuildSettings(raw=made_up_raw, out=folder))
+    return folder
