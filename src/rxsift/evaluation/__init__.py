@@ -1,0 +1,1 @@
+"""Cross-validation: folds, the distributed runner, metrics, significance and the report."""
