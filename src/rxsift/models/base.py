@@ -1,0 +1,181 @@
+"""The interface that every model shares."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, clone
+from threadpoolctl import threadpool_limits
+
+from rxsift.errors import RxsiftError, UsageError
+from rxsift.models.inputs import as_frame, as_labels, schema_of
+
+_DEVICES = ("cpu", "gpu", "auto")
+_COUNTS = ("threads", "epochs", "iterations", "trees", "batch_size")
+
+
+class TrainsOn(StrEnum):
+    NO_LABELS = "no labels"
+    NEGATIVES = "negatives"
+    BOTH = "both classes"
+
+
+class Fold(NamedTuple):
+    """What one model of several is trained with."""
+
+    rows: np.ndarray
+    """The positions of its training rows in the whole table."""
+    seed: int
+
+
+class Stage(NamedTuple):
+    """What one cleaning iteration's model says of some rows."""
+
+    scores: np.ndarray
+    flags: np.ndarray
+    epochs_run: int
+
+
+@dataclass(kw_only=True, eq=False)
+class Detector(BaseEstimator):
+    """Learns from rows, then scores rows: higher is more suspicious.
+
+    Rows are a polars or pandas DataFrame, or a numpy array, of features only. Text columns are categories;
+    nulls and unseen categories are fine; infinite values raise RxsiftError. All preprocessing is inside the
+    model and is fitted on the training rows. One seed gives one result on the CPU.
+
+    A model is a subclass decorated with `@dataclass(kw_only=True, eq=False)`, whose fields are its settings.
+    It sets `trains_on` and writes `_fit` and `_score`, which get checked polars frames (numeric and String
+    columns, blanks as nulls). What it learns goes in attributes ending in an underscore; `saving.py` lists
+    the types that they may hold. `EncodedDetector` is the base for models that want a matrix.
+    """
+
+    seed: int = 0
+    threads: int = 1
+    device: str = "cpu"
+    """`cpu`, `gpu` or `auto`. Once fitted, `device_` is `cpu` or `gpu`: the one really used."""
+
+    trains_on: ClassVar[TrainsOn] = TrainsOn.NO_LABELS
+
+    def fit(self, rows: Any, labels: Any = None) -> Self:
+        """Labels are 0 or 1. A model that trains on no labels never sees them while it learns its scores."""
+        frame, checked = self._start_fit(rows, labels)
+        with threadpool_limits(self.threads):
+            self._fit(frame, None if self.trains_on is TrainsOn.NO_LABELS else checked)
+            self.threshold_ = float(self._threshold(frame, checked))
+        return self
+
+    def decision_function(self, rows: Any) -> np.ndarray:
+        """A finite float64 score for each row. Columns are found by name, and extra ones are ignored."""
+        frame = self._rows_to_score(rows)
+        if frame.is_empty():
+            return np.empty(0)
+        with threadpool_limits(self.threads):
+            return np.asarray(self._score(frame), dtype=np.float64)
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """1 for each row whose score is above `threshold_`, else 0."""
+        return self.flag(self.decision_function(rows))
+
+    def flag(self, scores: np.ndarray) -> np.ndarray:
+        """`predict` for scores already in hand."""
+        return (scores > self.threshold_).astype(np.int8)
+
+    def stages(self, rows: Any) -> list[Stage]:
+        """Scores and flags from every cleaning iteration; just one stage for a model without cleaning.
+
+        The last stage equals `decision_function` and `predict`. `epochs_run` is 0 for all but networks.
+        """
+        scores = self.decision_function(rows)
+        return [Stage(scores, self.flag(scores), self.epochs_run_)]
+
+    def fit_folds(self, rows: Any, labels: Any, folds: Sequence[Fold]) -> list[Self]:
+        """A fitted copy of this model for each fold of the whole table; this one is left as it is.
+
+        Each equals `clone(self).set_params(seed=fold.seed).fit(rows[fold.rows], labels[fold.rows])`, its
+        scaling included. The autoencoder trains them all at once, as one stacked network.
+        """
+        frame = as_frame(rows)
+        checked = None if labels is None else as_labels(labels, frame.height)
+        return [
+            clone(self)
+            .set_params(seed=fold.seed)
+            .fit(frame[fold.rows], None if checked is None else checked[fold.rows])
+            for fold in folds
+        ]
+
+    @property
+    def stacks_folds(self) -> bool:
+        """Whether `fit_folds` trains all folds at once. On a GPU that is far faster than a task a fold."""
+        return False
+
+    def _fit(self, rows: pl.DataFrame, labels: np.ndarray | None) -> None:
+        raise NotImplementedError
+
+    def _score(self, rows: pl.DataFrame) -> np.ndarray:
+        raise NotImplementedError
+
+    def _threshold(self, rows: pl.DataFrame, labels: np.ndarray | None) -> float:
+        """Where flags begin: a probability of a half, or without labels the first paper's rule."""
+        return two_deviations_up(self._score(rows)) if self.trains_on is TrainsOn.NO_LABELS else 0.5
+
+    def _has_gpu(self) -> bool | None:
+        """Whether this model's library finds a GPU; None if it could not use one."""
+        return None
+
+    def _refitter(self, rows: pl.DataFrame, labels: np.ndarray | None, folds: Sequence[Fold]) -> "Refitter":
+        """For iterative cleaning. A model overrides this to prepare its data once for all iterations."""
+
+        def refit(parts: dict[int, Fold]) -> list[tuple[Detector, np.ndarray]]:
+            models = self.fit_folds(rows, labels, list(parts.values()))
+            return [
+                (model, model.decision_function(rows[part.rows]))
+                for model, part in zip(models, parts.values(), strict=True)
+            ]
+
+        return refit
+
+    def _copy_with(self, **settings: Any) -> Self:
+        """A copy that shares whatever has been fitted."""
+        return copy(self).set_params(**settings)
+
+    def _start_fit(self, rows: Any, labels: Any) -> tuple[pl.DataFrame, np.ndarray | None]:
+        for name, value in self.get_params(deep=False).items():
+            if name in _COUNTS and value is not None and value < 1:
+                raise UsageError(f"{name} must be at least 1, not {value}")
+        self.device_ = self._choose_device()
+        frame = as_frame(rows)
+        if frame.height < 2:
+            raise RxsiftError("training needs at least two rows and one column")
+        checked = None if labels is None else as_labels(labels, frame.height)
+        if self.trains_on is not TrainsOn.NO_LABELS and (checked is None or checked.min() == checked.max()):
+            raise RxsiftError(f"{type(self).__name__} needs labels with both classes in its training rows")
+        self.schema_ = schema_of(frame)
+        self.epochs_run_ = 0
+        return frame, checked
+
+    def _choose_device(self) -> str:
+        if self.device not in _DEVICES:
+            raise UsageError(f"the device is one of {', '.join(_DEVICES)}, not {self.device!r}")
+        has_gpu = None if self.device == "cpu" else self._has_gpu()
+        if self.device == "gpu" and has_gpu is False:
+            raise UsageError(f"{type(self).__name__} was asked to use a GPU, but its library finds none")
+        return "gpu" if has_gpu else "cpu"
+
+    def _rows_to_score(self, rows: Any) -> pl.DataFrame:
+        if not hasattr(self, "threshold_"):
+            raise RxsiftError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return as_frame(rows, self.schema_)
+
+
+Refitter = Callable[[dict[int, Fold]], list[tuple[Detector, np.ndarray]]]
+"""Takes some folds' remaining rows, by fold number. Gives a fresh model for each, and its scores of them."""
+
+
+def two_deviations_up(scores: np.ndarray) -> float:
+    """The first paper's threshold."""
+    return float(scores.mean(dtype=np.float64) + 2 * scores.std(dtype=np.float64))

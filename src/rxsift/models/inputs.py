@@ -1,0 +1,81 @@
+"""Check the rows and labels that a caller gives, and bring them to one form."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+from rxsift.errors import RxsiftError
+
+_LARGEST = float(np.finfo(np.float32).max)
+_TEXT = cs.string(include_categorical=True) | cs.enum()
+
+
+def as_frame(rows: Any, schema: dict[str, bool] | None = None) -> pl.DataFrame:
+    """A frame of numeric and String columns with blanks as nulls, sharing memory with `rows` if it can.
+
+    `schema` maps a fitted model's columns to whether they are text; the result has just those, in that order.
+    """
+    frame = _to_polars(rows, schema)
+    if schema is not None:
+        if missing := [name for name in schema if name not in frame]:
+            raise RxsiftError(f"the model needs columns that these rows lack: {', '.join(missing)}")
+        frame = pl.DataFrame([_as_trained(frame[name], is_text) for name, is_text in schema.items()])
+    frame = frame.with_columns(
+        _TEXT.cast(pl.String), (cs.boolean() | cs.decimal() | cs.by_dtype(pl.Null)).cast(pl.Float64)
+    )
+    return pl.DataFrame([_checked(column) for column in frame])
+
+
+def schema_of(frame: pl.DataFrame) -> dict[str, bool]:
+    """Whether each column is text."""
+    return {name: dtype == pl.String for name, dtype in frame.schema.items()}
+
+
+def as_labels(labels: Any, rows: int) -> np.ndarray:
+    """One 0 or 1 for each row."""
+    values = np.asarray(labels)
+    if values.shape != (rows,):
+        raise RxsiftError(f"{rows:,} rows need as many labels, not an array of shape {values.shape}")
+    if not np.isin(values, (0, 1)).all():
+        raise RxsiftError("every label must be 0 or 1")
+    return values.astype(np.int8)
+
+
+def _to_polars(rows: Any, schema: dict[str, bool] | None) -> pl.DataFrame:
+    if isinstance(rows, pl.DataFrame):
+        return rows
+    if hasattr(rows, "iloc") and rows.ndim == 2:
+        return pl.from_pandas(rows.rename(columns=str))
+    values = np.asarray(rows)
+    if values.ndim != 2 or values.dtype.kind not in "biuf":
+        raise RxsiftError("rows must be a polars or pandas DataFrame, or a two-dimensional array of numbers")
+    if schema is not None and len(schema) != values.shape[1]:
+        raise RxsiftError(f"the model needs {len(schema)} columns, but these rows have {values.shape[1]}")
+    return pl.from_numpy(values, schema=list(schema) if schema else None, orient="row")
+
+
+def _as_trained(column: pl.Series, is_text: bool) -> pl.Series:
+    """A CSV reader guesses the type of a column of blanks or of digits, so the model's type wins."""
+    try:
+        if is_text:
+            return column.cast(pl.String)
+        return column.cast(pl.Float64) if column.dtype == pl.String else column
+    except pl.exceptions.InvalidOperationError:
+        kind = "text" if is_text else "numbers"
+        raise RxsiftError(f"column {column.name} held {kind} in training, but not in these rows") from None
+
+
+def _checked(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        values = column.to_numpy()
+        if (too_large := np.abs(values) > np.float64(_LARGEST)).any():
+            raise RxsiftError(
+                f"column {column.name} has infinite values (or ones beyond {_LARGEST:.1e}), "
+                f"first in row {too_large.argmax():,}; drop them or make them blank"
+            )
+        return column.fill_nan(None) if np.isnan(values).sum() > column.null_count() else column
+    if column.dtype.is_integer() or column.dtype == pl.String:
+        return column
+    raise RxsiftError(f"column {column.name} is of type {column.dtype}; features must be numbers or text")

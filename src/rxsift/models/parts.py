@@ -1,0 +1,135 @@
+"""How each kind of value in a model becomes JSON, or a member of the model's archive, and comes back."""
+
+import io
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from enum import Enum
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+import polars as pl
+
+from rxsift.errors import RxsiftError
+
+_OWN_PACKAGE = "rxsift.models."
+_COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_BOOSTERS = {
+    "catboost": ("CatBoost", "CatBoostClassifier", "CatBoostRegressor"),
+    "xgboost": ("Booster", "XGBClassifier", "XGBRegressor"),
+}
+# skops itself trusts scikit-learn's estimators and numpy's arrays; a file may hold no other type but this.
+_TREE = "sklearn.tree._tree.Tree"
+
+
+def pack(value: Any, archive: ZipFile) -> Any:
+    """JSON for a value: a scalar as it is, and anything else as `[kind, content...]`."""
+    kind = type(value)
+    library = kind.__module__.partition(".")[0]
+
+    def member(suffix: str, content: bytes) -> str:
+        name = f"{len(archive.filelist)}.{suffix}"
+        archive.writestr(name, content)
+        return name
+
+    if value is None or kind in (bool, int, float, str):
+        return value
+    if kind in _COLLECTIONS.values():
+        return [kind.__name__, *(pack(item, archive) for item in value)]
+    if kind is dict:
+        return ["dict", *(pack(pair, archive) for pair in value.items())]
+    if isinstance(value, np.ndarray | np.generic):
+        content = _written(lambda file: np.save(file, value, allow_pickle=False))
+        return ["array" if isinstance(value, np.ndarray) else "scalar", member("npy", content)]
+    if kind is pl.DataFrame:
+        return ["frame", member("arrow", _written(value.write_ipc))]
+    if kind is pl.Series:
+        return ["series", pack(value.to_frame(), archive)]
+    if _is_own(kind):
+        state = (
+            value.value
+            if isinstance(value, Enum)
+            else list(value)
+            if isinstance(value, tuple)
+            else vars(value)
+        )
+        return ["own", kind.__module__, kind.__name__, pack(state, archive)]
+    if kind.__name__ in _BOOSTERS.get(library, ()):
+        suffix = "cbm" if library == "catboost" else "ubj"
+        with TemporaryDirectory() as folder:
+            value.save_model(f"{folder}/model.{suffix}")
+            return [library, kind.__name__, member(suffix, Path(folder, f"model.{suffix}").read_bytes())]
+    if library == "sklearn":
+        import skops.io
+
+        return ["sklearn", member("skops", skops.io.dumps(value))]
+    raise RxsiftError(f"a model that holds a {kind.__module__}.{kind.__name__} cannot be saved")
+
+
+def unpack(packed: Any, archive: ZipFile) -> Any:
+    """The reverse of `pack`. Raises ValueError for anything that `pack` would not have written."""
+    match packed:
+        case None | bool() | int() | float() | str():
+            return packed
+        case [kind, *items] if kind in _COLLECTIONS:
+            return _COLLECTIONS[kind](unpack(item, archive) for item in items)
+        case ["dict", *pairs]:
+            return dict(unpack(pair, archive) for pair in pairs)
+        case ["array" | "scalar" as kind, name]:
+            array = np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+            return array if kind == "array" else array[()]
+        case ["frame", name]:
+            return pl.read_ipc(io.BytesIO(archive.read(name)))
+        case ["series", frame]:
+            return unpack(frame, archive).to_series()
+        case ["own", module, name, state]:
+            return _rebuild(_own_class(module, name), unpack(state, archive))
+        case ["catboost", kind, name] if kind in _BOOSTERS["catboost"]:
+            return getattr(import_module("catboost"), kind)().load_model(blob=archive.read(name))
+        case ["xgboost", kind, name] if kind in _BOOSTERS["xgboost"]:
+            booster = getattr(import_module("xgboost"), kind)()
+            booster.load_model(bytearray(archive.read(name)))
+            return booster
+        case ["sklearn", name]:
+            import skops.io
+
+            return skops.io.loads(archive.read(name), trusted=[_TREE])
+    raise ValueError(f"it holds a part of unknown kind, {str(packed)[:60]}")
+
+
+def _written(write: Callable[[io.BytesIO], object]) -> bytes:
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def _is_own(kind: Any) -> bool:
+    return (
+        isinstance(kind, type)
+        and kind.__module__.startswith(_OWN_PACKAGE)
+        and (is_dataclass(kind) or issubclass(kind, tuple | Enum))
+    )
+
+
+def _own_class(module: str, name: str) -> type:
+    is_ours = module.startswith(_OWN_PACKAGE) and find_spec(module)
+    kind: Any = getattr(import_module(module), name, None) if is_ours else None
+    if not _is_own(kind):
+        raise ValueError(f"it asks for {module}.{name}, which is no part of a model")
+    return kind
+
+
+def _rebuild(kind: type, state: Any) -> Any:
+    if issubclass(kind, Enum):
+        return kind(state)
+    if issubclass(kind, tuple):
+        return kind(*state)
+    instance: Any = object.__new__(kind)
+    if hidden := [name for name in state if callable(getattr(kind, name, None))]:
+        raise ValueError(f"it tries to replace {kind.__name__}.{hidden[0]}")
+    vars(instance).update(state)
+    return instance

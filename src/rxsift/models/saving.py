@@ -1,0 +1,64 @@
+"""Saving a fitted model in a file that holds data only, so that loading it runs no code from the file.
+
+A model's attributes may hold, nested at will: None, booleans, numbers and strings; lists, tuples, sets and
+dicts; numpy arrays (not of objects) and scalars; polars frames and series; scikit-learn estimators; CatBoost
+and XGBoost models; and dataclasses, named tuples and enums defined under `rxsift.models`, other detectors
+among them.
+"""
+
+import io
+import json
+import os
+import zipfile
+from typing import TYPE_CHECKING
+
+from rxsift.errors import RxsiftError
+
+if TYPE_CHECKING:
+    from rxsift.models.base import Detector
+    from rxsift.storage import Location
+
+FORMAT = "rxsift-model"
+VERSION = 1
+_MANIFEST = "model.json"
+
+
+def save_model(model: "Detector", path: "str | os.PathLike[str] | Location") -> None:
+    """Write a fitted model, with its preprocessing, to a local, S3 or HDFS file."""
+    from rxsift.models.parts import pack
+
+    if not hasattr(model, "threshold_"):
+        raise RxsiftError("only a fitted model can be saved")
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        manifest = {"format": FORMAT, "version": VERSION, "model": pack(model, archive)}
+        archive.writestr(_MANIFEST, json.dumps(manifest))
+    _locate(path).write_bytes(content.getvalue())
+
+
+def load_model(path: "str | os.PathLike[str] | Location") -> "Detector":
+    """Read what `save_model` wrote."""
+    from rxsift.models.base import Detector
+    from rxsift.models.parts import unpack
+
+    file = _locate(path)
+    content = file.read_bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if (manifest["format"], manifest["version"]) != (FORMAT, VERSION):
+                raise ValueError(f"it is in version {manifest['version']} of the format, not {VERSION}")
+            model = unpack(manifest["model"], archive)
+        if not isinstance(model, Detector):
+            raise ValueError("it holds no detector")
+    except ModuleNotFoundError:
+        raise
+    except Exception as error:  # Each library has errors of its own for a damaged part.
+        raise RxsiftError(f"{file} is not a model that this rxsift can load: {error}") from error
+    return model
+
+
+def _locate(path: "str | os.PathLike[str] | Location") -> "Location":
+    from rxsift.storage import Location
+
+    return path if isinstance(path, Location) else Location.parse(path)
