@@ -1,0 +1,1 @@
+"""Made-up raw files for the demo, tests and benchmarks."""

@@ -1,0 +1,95 @@
+"""`rxsift synth`: write the made-up files."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from rxsift.console import progress, show
+from rxsift.errors import RxsiftError
+from rxsift.synthetic.claims import make_claims
+from rxsift.synthetic.leie import leie_files
+from rxsift.synthetic.partd import drug_rows, provider_rows
+from rxsift.synthetic.people import BLOCK, blocks, holders
+from rxsift.synthetic.settings import SynthSettings
+
+_PART_D_NAME = "MUP_DPR_RY{release:02}_P04_V10_DY{year:02}_{kind}.csv"
+_MADE_UP_FIRST_ROW = re.compile(rb"[^\n]*\n(9\d{9},|[^\n]* MADE-UP STREET)")
+_BLOCKS_PER_PILE = 5
+
+
+def synth(settings: SynthSettings) -> None:
+    folder = settings.to.expanduser()
+    lists = leie_files(settings)
+    names = [_part_d_name(year, kind) for year in settings.years for kind in ("NPI", "NPIBN")]
+    _refuse_real_files(folder / name for name in [*names, *lists])
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        TemporaryDirectory(prefix=".synth-", dir=folder) as scratch,
+        progress("Making up claims", settings.prescribers * len(settings.years)) as advance,
+    ):
+        drafts = Path(scratch)
+        total = sum(_write_year(settings, year, drafts, advance) for year in settings.years)
+        for name, rows in lists.items():
+            # OIG quotes every field but the header's.
+            body = rows.write_csv(quote_style="always", include_header=False)
+            (drafts / name).write_bytes(f"{','.join(rows.columns)}\n{body}".encode())
+        for name in [*names, *lists]:
+            (drafts / name).replace(folder / name)
+    show(f"Wrote {total:,} made-up drug rows of {settings.prescribers:,} prescribers a year in {folder}")
+
+
+def _part_d_name(year: int, kind: str) -> str:
+    return _PART_D_NAME.format(release=max(24, year % 100 + 2), year=year % 100, kind=kind)
+
+
+def _refuse_real_files(paths: Iterable[Path]) -> None:
+    for path in filter(Path.exists, paths):
+        with path.open("rb") as file:
+            if not _MADE_UP_FIRST_ROW.match(file.read(4096)):
+                raise RxsiftError(f"{path} is not made up, and would be overwritten: choose another folder")
+
+
+def _append(rows: pl.DataFrame, path: Path) -> None:
+    with path.open("ab") as file:
+        rows.write_csv(file, include_header=not file.tell())
+
+
+def _write_year(settings: SynthSettings, year: int, folder: Path, advance: Callable[[float], None]) -> int:
+    """Write both files of a year, and return the number of drug rows."""
+
+    def drug_blocks() -> Iterator[pl.DataFrame]:
+        for posts in blocks(settings):
+            random = np.random.default_rng([settings.seed, posts.start, year])
+            people = holders(settings, posts, year, year)
+            claims = make_claims(people, year, random)
+            _append(provider_rows(people, claims), folder / _part_d_name(year, "NPI"))
+            rows = drug_rows(people, claims)
+            if settings.duplicate_share:
+                copies = 1 + (random.random(len(rows)) < settings.duplicate_share)
+                rows = rows[np.repeat(np.arange(len(rows)), copies)]
+            yield rows
+            advance(len(posts))
+
+    total = 0
+    for rows in _shuffled(settings, drug_blocks(), folder) if settings.shuffle else drug_blocks():
+        _append(rows, folder / _part_d_name(year, "NPIBN"))
+        total += len(rows)
+    return total
+
+
+def _shuffled(settings: SynthSettings, parts: Iterable[pl.DataFrame], folder: Path) -> Iterator[pl.DataFrame]:
+    """Deal the rows at random into piles on disk, then shuffle each pile in memory."""
+    random = np.random.default_rng(settings.seed)
+    piles = [folder / f"pile-{n}" for n in range(1 + settings.prescribers // (BLOCK * _BLOCKS_PER_PILE))]
+    for rows in parts:
+        dealt = random.integers(len(piles), size=len(rows))
+        for number, pile in enumerate(piles):
+            _append(rows.filter(dealt == number), pile)
+    for pile in piles:
+        rows = pl.read_csv(pile, infer_schema=False)
+        pile.unlink()
+        yield rows[random.permutation(len(rows))]
