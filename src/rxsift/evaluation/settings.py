@@ -1,0 +1,80 @@
+"""The settings of `rxsift train` and `rxsift score`."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from rxsift.evaluation.profiles import PROFILES, RECOMMENDED_MODELS
+from rxsift.models.registry import MODEL_NAMES, PAPER_MODELS
+from rxsift.settings import Names, PathOrUrl, Settings, Years
+
+
+class TrainSettings(Settings):
+    """Cross-validate models, and write their metrics, out-of-fold scores and a report.
+
+    Run the same command again to resume.
+
+    Examples:
+      rxsift train --data tables --out run
+      rxsift train --data creditcard.parquet --profile paper-creditcard --rounds 1 --out cards
+    """
+
+    data: PathOrUrl = Field(description="a build's output folder, or a labelled Parquet or CSV table")
+    out: PathOrUrl = Field(description="the run's folder")
+    models: Names | None = Field(
+        None,
+        min_length=1,
+        description=f"any of {', '.join(RECOMMENDED_MODELS)} (the default), {', '.join(PAPER_MODELS)}; "
+        "or all, for the papers' models (the default under a profile)",
+    )
+    label: str | None = Field(
+        None, description="the 0/1 or true/false column (default: fraud, label or class)"
+    )
+    group: str | None = Field(
+        None, description="the column whose rows stay in one fold (default: npi or prescriber, if present)"
+    )
+    drop: Names = Field((), description="columns to ignore")
+    profile: Literal["paper", "paper-partd", "paper-creditcard"] | None = Field(
+        None,
+        description="paper: the papers' model settings; paper-partd, paper-creditcard: "
+        "also that data's label, columns, scaling and rounds",
+    )
+    folds: int = Field(5, ge=2, le=100, description="folds in a round")
+    rounds: int | None = Field(None, ge=1, le=100, description="times to deal the folds (default: 1)")
+    iterations: int | None = Field(None, ge=1, description="cleaning iterations of the autoencoder")
+    epochs: int | None = Field(None, ge=1, description="epochs of the autoencoder and OCAN")
+    seed: int = Field(0, ge=0, description="decides the folds, the models and the bootstrap")
+    device: Literal["cpu", "gpu"] = Field("cpu", description="cpu or gpu")
+    cores: int | None = Field(None, ge=1, description="cores of the embedded Spark (default: all)")
+    save: bool = Field(False, description="also refit each model on all rows, and save it for rxsift score")
+
+    @field_validator("models")
+    @classmethod
+    def _expand_all(cls, models: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if models is None:
+            return None
+        names = [name for model in models for name in (PAPER_MODELS if model == "all" else [model])]
+        if unknown := [name for name in names if name not in MODEL_NAMES]:
+            raise ValueError(f"no model is called {', '.join(unknown)}; see rxsift train --help")
+        return tuple(dict.fromkeys(names))
+
+    @property
+    def rounds_by_model(self) -> dict[str, int]:
+        """The models to run, and how many rounds each gets."""
+        models = self.models or (PAPER_MODELS if self.profile else RECOMMENDED_MODELS)
+        return {model: self.rounds or PROFILES[self.profile].rounds_of(model) for model in models}
+
+
+class ScoreSettings(Settings):
+    """Apply a model that `rxsift train --save` wrote to new rows, which need no label.
+
+    Example:
+      rxsift score --model run/models/supervised.rxmodel --data tables --years 2023 --out scores.parquet
+    """
+
+    model: PathOrUrl = Field(description="a file in a run's models folder")
+    data: PathOrUrl = Field(description="a build's output folder, or a Parquet or CSV table")
+    out: PathOrUrl = Field(description="the Parquet file to write")
+    years: Years | None = Field(
+        None, description="years of a build's output, such as 2021-2023 (default: all)"
+    )
