@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rxsift.errors import RxsiftError, UsageError, redact
+from rxsift.spark import adopt_submitted_credentials, is_submitted
 
 if TYPE_CHECKING:
     from rxsift.settings import Settings
@@ -68,7 +69,6 @@ COMMANDS = {
 TRAIN_EXTRA_MODULES = frozenset(
     [
         "catboost",
-        "deltalake",
         "jinja2",
         "keras",
         "matplotlib",
@@ -93,6 +93,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         settings = _parse_settings(name, arguments[1:])
+        if is_submitted():
+            adopt_submitted_credentials()
         resolve_name(COMMANDS[name].function)(settings)
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in TRAIN_EXTRA_MODULES:

@@ -16,7 +16,7 @@ from rxsift.errors import UsageError
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """A file or folder. It pickles with its credentials, so a Spark task can open it, but never shows them."""
+    """A file or folder. It pickles with its credentials, for Spark's tasks, but never shows them."""
 
     prefix: str
     path: str

@@ -34,8 +34,6 @@ class Column:
     name: str
     kind: Kind
     meaning: str
-    aliases: tuple[str, ...] = ()
-    """Other names in raw files, in lower case."""
     feature: bool = False
     """One of the papers' 82 features."""
     optional: bool = False
@@ -55,17 +53,16 @@ def _features(*columns: Column) -> tuple[Column, ...]:
     return tuple(replace(column, feature=True) for column in columns)
 
 
-def _count(name: str, meaning: str, *aliases: str) -> Column:
-    return Column(name, Kind.COUNT, meaning, aliases)
+def _count(name: str, meaning: str) -> Column:
+    return Column(name, Kind.COUNT, meaning)
 
 
-def _number(name: str, meaning: str, *aliases: str) -> Column:
-    return Column(name, Kind.NUMBER, meaning, aliases)
+def _number(name: str, meaning: str) -> Column:
+    return Column(name, Kind.NUMBER, meaning)
 
 
-def _flag(name: str, subject: str, *aliases: str) -> Column:
-    meaning = f"Why {subject} are blank: `*` hides 1 to 10, `#` can hide anything"
-    return Column(name, Kind.TEXT, meaning, aliases, optional=True)
+def _flag(name: str, subject: str) -> Column:
+    return Column(name, Kind.TEXT, f"Why {subject} are blank: `*` hides 1 to 10, `#` can hide anything")
 
 
 def _claims_and_cost(prefix: str, which: str, cost: str = "tot_drug_cst") -> tuple[Column, ...]:
@@ -83,45 +80,24 @@ def _opioids(prefix: str, drugs: str, whole: str) -> tuple[Column, ...]:
     )
 
 
-NPI = Column("npi", Kind.NPI, "National Provider Identifier", ("prscrbr_npi",), never_blank=True)
-TYPE = Column(
-    "prscrbr_type",
-    Kind.TEXT,
-    "Specialty, with spellings merged",
-    ("specialty_description", "specialty_desc"),
-    feature=True,
-)
-STATE = Column("prscrbr_state_abrvtn", Kind.TEXT, "State", ("nppes_provider_state",))
+NPI = Column("npi", Kind.NPI, "National Provider Identifier", never_blank=True)
+TYPE = Column("prscrbr_type", Kind.TEXT, "Specialty, with spellings merged", feature=True)
+STATE = Column("prscrbr_state_abrvtn", Kind.TEXT, "State")
 
 MEASURES = (
-    _count("tot_clms", "Claims, refills included", "total_claim_count"),
-    _number("tot_30day_fills", "Standardised 30-day fills", "total_30_day_fill_count"),
-    _count("tot_day_suply", "Days' supply", "total_day_supply"),
-    _number("tot_drug_cst", "Cost in dollars, all payers", "total_drug_cost"),
-    _count("tot_benes", "Distinct beneficiaries", "bene_count"),
+    _count("tot_clms", "Claims, refills included"),
+    _number("tot_30day_fills", "Standardised 30-day fills"),
+    _count("tot_day_suply", "Days' supply"),
+    _number("tot_drug_cst", "Cost in dollars, all payers"),
+    _count("tot_benes", "Distinct beneficiaries"),
 )
 _GE65_MEASURES = tuple(
-    Column(
-        f"ge65_{measure.name}",
-        measure.kind,
-        f"{measure.meaning}, aged 65 or over",
-        (f"{measure.aliases[0]}_ge65",),
-    )
+    Column(f"ge65_{measure.name}", measure.kind, f"{measure.meaning}, aged 65 or over")
     for measure in MEASURES
 )
 _GE65_FLAGS = (
-    _flag(
-        "ge65_sprsn_flag",
-        "the `ge65_` claims, fills, supply and cost",
-        "ge65_suppress_flag",
-        "ge65_redact_flag",
-    ),
-    _flag(
-        "ge65_bene_sprsn_flag",
-        "the beneficiaries aged 65 or over",
-        "bene_count_ge65_suppress_flag",
-        "bene_count_ge65_redact_flag",
-    ),
+    _flag("ge65_sprsn_flag", "the `ge65_` claims, fills, supply and cost"),
+    _flag("ge65_bene_sprsn_flag", "the beneficiaries aged 65 or over"),
 )
 
 DRUG_KEY = ("npi", "brnd_name", "gnrc_name")
@@ -129,8 +105,8 @@ DRUG_COLUMNS = (
     NPI,
     TYPE,
     STATE,
-    Column("brnd_name", Kind.TEXT, "Brand name, or the generic name again for a generic", ("drug_name",)),
-    Column("gnrc_name", Kind.TEXT, "Generic name", ("generic_name",)),
+    Column("brnd_name", Kind.TEXT, "Brand name, or the generic name again for a generic"),
+    Column("gnrc_name", Kind.TEXT, "Generic name"),
     *MEASURES,
     *_GE65_MEASURES,
     *_GE65_FLAGS,
@@ -172,17 +148,14 @@ _PROVIDER_FEATURES = _features(
     _number("bene_avg_risk_scre", "Beneficiaries' mean HCC risk score"),
 )
 _PROVIDER_DETAILS = (
-    Column("prscrbr_city", Kind.TEXT, "City", ("nppes_provider_city",), optional=True),
+    Column("prscrbr_city", Kind.TEXT, "City", optional=True),
     Column("prscrbr_state_fips", Kind.FIPS, "State FIPS code, two characters", optional=True),
-    Column("prscrbr_zip5", Kind.ZIP, "ZIP code, five characters", ("nppes_provider_zip5",), optional=True),
-    Column(
-        "prscrbr_ent_cd", Kind.TEXT, "`I` individual, `O` organisation", ("nppes_entity_code",), optional=True
-    ),
+    Column("prscrbr_zip5", Kind.ZIP, "ZIP code, five characters", optional=True),
+    Column("prscrbr_ent_cd", Kind.TEXT, "`I` individual, `O` organisation", optional=True),
     Column(
         "prscrbr_gndr",
         Kind.TEXT,
         "Gender; `U` where blank, null where the file has no such column",
-        ("nppes_provider_gender",),
         optional=True,
     ),
     *_GE65_FLAGS,
@@ -221,11 +194,26 @@ PROVIDER_YEAR_COLUMNS = (
 PAPER_FEATURES = tuple(column.name for column in PROVIDER_YEAR_COLUMNS if column.feature)
 
 EXCLUSION_COLUMNS = (
-    replace(NPI, aliases=(), never_blank=False),
-    Column("excl_type", Kind.TEXT, "OIG's code, such as `1128a1`", ("excltype",), never_blank=True),
-    Column("excl_date", Kind.DATE, "When the exclusion began", ("excldate",), never_blank=True),
-    Column("rein_date", Kind.DATE, "When OIG reinstated them, if it did", ("reindate",)),
-    Column("waiver_date", Kind.DATE, "When OIG granted a waiver, if it did", ("waiverdate",)),
+    replace(NPI, never_blank=False),
+    Column("excl_type", Kind.TEXT, "OIG's code, such as `1128a1`", never_blank=True),
+    Column("excl_date", Kind.DATE, "When the exclusion began", never_blank=True),
+    Column(
+        "rein_date",
+        Kind.DATE,
+        "When OIG reinstated them, if it did",
+    ),
+    Column(
+        "waiver_date",
+        Kind.DATE,
+        "When OIG granted a waiver, if it did",
+    ),
+)
+
+REJECTED_COLUMNS = (
+    Column("file", Kind.TEXT, "The raw file"),
+    _count("line", "The line where the row begins; null where the NPI locates it"),
+    replace(NPI, meaning="The row's NPI, if it could be read"),
+    Column("reason", Kind.TEXT, "What is wrong, with the column and the value"),
 )
 
 TABLES = {

@@ -1,6 +1,5 @@
 """Read a build's output without Spark, whichever format it has."""
 
-import json
 from collections.abc import Collection, Sequence
 from os import PathLike
 from typing import Any
@@ -10,6 +9,8 @@ import pyarrow.parquet as pq
 
 from rxsift.errors import RxsiftError
 from rxsift.storage import Location
+from rxsift.tables import delta
+from rxsift.tables.manifest import checksums, digest, read_manifest
 
 
 class Output:
@@ -19,7 +20,7 @@ class Output:
         self.root = place if isinstance(place, Location) else Location.parse(place)
         if not self.is_at(self.root):
             raise RxsiftError(f"{self.root} has no manifest.json: give the --out folder of rxsift build")
-        self.manifest: dict[str, Any] = json.loads((self.root / "manifest.json").read_bytes())
+        self.manifest: dict[str, Any] = read_manifest(self.root)
 
     @staticmethod
     def is_at(root: Location) -> bool:
@@ -31,12 +32,19 @@ class Output:
 
     def fingerprint(self) -> str:
         """Changes whenever the tables' contents do."""
-        return json.dumps(self.manifest["years"], sort_keys=True)
+        years = {
+            year: (checksums(entry), entry["settings"]) for year, entry in self.manifest["years"].items()
+        }
+        return digest([years, checksums(self.manifest["leie"]), self.manifest["settings"]["fraud_codes"]])
 
     def files(self, table: str, year: int | None = None) -> list[Location]:
-        """The Parquet files of one year of a table, or of `exclusions`. No NPI spans two of a year's files."""
+        """The Parquet files of one year of a table, or of `exclusions`. No NPI spans two of them."""
+        if year is not None and year not in self.years:
+            raise RxsiftError(f"{self.root} has no year {year}; it has {', '.join(map(str, self.years))}")
+        if self.manifest["format"] == "delta":
+            return delta.current_files(self.root / table, year)
         folder = self.root / table if year is None else self.root / table / f"year={year}"
-        return [file for file in folder.files() if file.name.endswith(".parquet")]
+        return [file for file in folder.children() if file.name.endswith(".parquet")]
 
     def read(
         self,

@@ -1,0 +1,127 @@
+"""The tasks that write a year of `provider_year`: join and label it, or only label it anew."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rxsift.build.aggregate import SUMMARY_SCHEMA
+from rxsift.build.duplicates import drop_duplicates
+from rxsift.build.runs import Run, plan_spans, read_span
+from rxsift.build.tasks import YearPlan, write_rejected
+from rxsift.errors import RxsiftError
+from rxsift.sources.rows import BadRow
+from rxsift.storage import Location
+from rxsift.tables.columns import PROVIDER_COLUMNS, PROVIDER_YEAR_COLUMNS, STATE, TYPE
+from rxsift.tables.parquet import arrow_schema, open_parquet, parquet_writer
+from rxsift.tables.publish import ONLY_FILE
+
+_SCHEMA = arrow_schema(PROVIDER_YEAR_COLUMNS)
+_PROVIDER_SCHEMA = arrow_schema(PROVIDER_COLUMNS)
+_ROWS_AT_A_TIME = 2**17
+_GROUP_ROWS = 2**16
+
+
+@dataclass(frozen=True)
+class Assembly:
+    providers: Sequence[Run]
+    provider_file: str
+    summaries: Sequence[Run]
+    """In NPI order, and sharing no NPI."""
+    fraud_npis: Sequence[int]
+
+
+@dataclass
+class Assembled:
+    counts: Counter[str] = field(default_factory=Counter)
+    provider_counts: Counter[str] = field(default_factory=Counter)
+    rejected: list[str] = field(default_factory=list)
+
+
+def assemble(plan: YearPlan, task: Assembly) -> Assembled:
+    result, bad = Assembled(), []
+    with parquet_writer(_target(plan), _SCHEMA) as writer:
+        for span in plan_spans(task.providers or task.summaries, _ROWS_AT_A_TIME):
+            providers, duplicate_count, conflicts = drop_duplicates(
+                read_span(task.providers, span, _PROVIDER_SCHEMA), ["npi"]
+            )
+            if conflicts.any():
+                reason = "the file has different rows for this NPI"
+                npis = providers["npi"].filter(conflicts).to_pylist()
+                bad += [BadRow(task.provider_file, None, npi, reason) for npi in npis]
+                if not plan.keep_going:
+                    raise bad[0].error()
+                providers = providers.filter(~conflicts)
+            table = _join(providers, read_span(task.summaries, span, SUMMARY_SCHEMA), task.fraud_npis)
+            if len(table):
+                writer.write_table(table, row_group_size=_GROUP_ROWS + _GROUP_ROWS // 4)
+            result.provider_counts.update(duplicate=duplicate_count)
+            result.counts.update(_count(table))
+    result.provider_counts.update(bad=len(bad))
+    result.rejected = write_rejected(bad, plan.staging.part(plan.rejected_folder, "conflicts"))
+    return result
+
+
+def relabel(task: tuple[YearPlan, Sequence[Location], Sequence[int]]) -> int:
+    """Copy a published year with new labels, and count the positives."""
+    plan, files, fraud_npis = task
+    positives = 0
+    with parquet_writer(_target(plan), _SCHEMA) as writer:
+        for file in files:
+            with file.open() as source:
+                reader = open_parquet(source, _SCHEMA)
+                for batch in reader.iter_batches(_GROUP_ROWS, columns=_SCHEMA.names, use_threads=False):
+                    labels = _labels(batch["npi"], fraud_npis)
+                    writer.write_batch(batch.set_column(_SCHEMA.get_field_index("fraud"), "fraud", labels))
+                    positives += pc.sum(labels).as_py()
+    return positives
+
+
+def _target(plan: YearPlan) -> Location:
+    return plan.staging.root / plan.folder("provider_year") / ONLY_FILE
+
+
+def _labels(npis: pa.Array, fraud_npis: Sequence[int]) -> pa.Array:
+    return pc.is_in(npis, pa.array(fraud_npis, pa.int64())).cast(pa.int32())
+
+
+def _join(providers: pa.Table, summaries: pa.Table, fraud_npis: Sequence[int]) -> pa.Table:
+    """A full outer join of two tables that are sorted by NPI."""
+    npis = pa.array(np.union1d(providers["npi"].to_numpy(), summaries["npi"].to_numpy()))
+    left, right = (_spread(side, npis) for side in (providers, summaries))
+    columns = {name: side[name] for side in (right, left) for name in side.column_names} | {
+        "npi": npis,
+        "drug_count": right["drug_count"].fill_null(0),
+        "in_drug_file": right["npi"].is_valid(),
+        "in_provider_file": left["npi"].is_valid(),
+        "fraud": _labels(npis, fraud_npis),
+    }
+    for name in (TYPE.name, STATE.name):
+        if left[name].null_count:
+            columns[name] = pc.coalesce(
+                *(side[name].cast(pa.string()) for side in (left, right))
+            ).dictionary_encode()
+    return pa.table(columns, schema=_SCHEMA)
+
+
+def _spread(table: pa.Table, npis: pa.Array) -> pa.Table:
+    """One row for each of `npis`, null where the table has none."""
+    if (np.diff(table["npi"].to_numpy()) <= 0).any():
+        raise RxsiftError(
+            "an NPI came twice into the join, which is a fault in rxsift; nothing was published"
+        )
+    return table if len(table) == len(npis) else table.take(pc.index_in(npis, table["npi"].combine_chunks()))
+
+
+def _count(table: pa.Table) -> dict[str, int]:
+    totals = {
+        "in_drug_file": table["in_drug_file"],
+        "in_provider_file": table["in_provider_file"],
+        "drug_rows": table["drug_count"],
+        "totals_disagree": pc.greater(table["tot_clms_sum"], table["tot_clms"]),
+        "positives": table["fraud"],
+    }
+    return {"rows": len(table)} | {name: pc.sum(values).as_py() or 0 for name, values in totals.items()}

@@ -1,0 +1,87 @@
+"""Runs: Parquet files sorted by NPI, through which tasks hand rows to each other without a shuffle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rxsift.sources.text import recode
+from rxsift.storage import Location
+from rxsift.tables.parquet import TEXT, open_parquet, parquet_writer
+
+_PUBLISHED_GROUP_ROWS = 2**17
+_SCRATCH_GROUP_ROWS = 2**15
+_ALL_NPIS = (0, 10**10)
+
+
+class RowGroup(NamedTuple):
+    first_npi: int
+    last_npi: int
+    rows: int
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Run:
+    file: Location
+    groups: tuple[RowGroup, ...]
+
+    @property
+    def rows(self) -> int:
+        return sum(group.rows for group in self.groups)
+
+
+def write_run(table: pa.Table, file: Location, scratch: bool = True) -> Run:
+    group_rows = _SCRATCH_GROUP_ROWS if scratch else _PUBLISHED_GROUP_ROWS
+    with parquet_writer(file, table.schema, scratch) as writer:
+        writer.write_table(table, row_group_size=group_rows)
+    npis = table["npi"].to_numpy()
+    groups = (npis[start : start + group_rows] for start in range(0, len(npis), group_rows))
+    return Run(file, tuple(RowGroup(int(group[0]), int(group[-1]), len(group)) for group in groups))
+
+
+def read_span(runs: Sequence[Run], span: Span, schema: pa.Schema) -> pa.Table:
+    """Every run's rows in this span of NPIs, one run after another."""
+    parts = []
+    for run in runs:
+        wanted = [
+            index
+            for index, group in enumerate(run.groups)
+            if group.last_npi >= span.start and group.first_npi < span.stop
+        ]
+        if wanted:
+            with run.file.open() as source:
+                rows = open_parquet(source, schema).read_row_groups(wanted, use_threads=False)
+            start, stop = np.searchsorted(rows["npi"].to_numpy(), span)
+            parts.append(rows.slice(start, stop - start))
+    table = pa.concat_tables(parts) if parts else schema.empty_table()
+    arrays = (values.combine_chunks() for values in table.columns)
+    return pa.table([recode(array) if array.type == TEXT else array for array in arrays], schema=schema)
+
+
+def plan_spans(runs: Sequence[Run], rows_each: int) -> list[Span]:
+    """Cut all NPIs into spans that hold about `rows_each` of these runs' rows."""
+    groups = sorted(group for run in runs for group in run.groups)
+    rows_before = np.cumsum([0, *(group.rows for group in groups)])
+    firsts = np.searchsorted(rows_before[:-1], np.arange(rows_each, rows_before[-1], rows_each))
+    cuts = {groups[index].first_npi for index in firsts if index < len(groups)}
+    return [Span(*pair) for pair in pairwise(sorted({*_ALL_NPIS, *cuts}))]
+
+
+def overlapping(runs: Sequence[Run]) -> list[list[Run]]:
+    """Group the runs so that no NPI is in two groups. A file sorted by NPI gives groups of one."""
+    clusters: list[list[Run]] = []
+    reach = -1
+    for run in sorted((run for run in runs if run.groups), key=lambda run: run.groups[0].first_npi):
+        if run.groups[0].first_npi > reach:
+            clusters.append([])
+        clusters[-1].append(run)
+        reach = max(reach, run.groups[-1].last_npi)
+    return clusters

@@ -1,0 +1,11 @@
+"""Limits on input, each far above real use. docs/input.md states them."""
+
+MAX_LINE_BYTES = 2**20
+MAX_COLUMNS = 5000
+MAX_UNPACKED_BYTES = 32 * 2**30
+MAX_PACKING_RATIO = 100
+ALWAYS_UNPACKED_BYTES = 64 * 2**20
+MAX_ARCHIVE_MEMBERS = 1000
+MAX_LEIE_BYTES = 512 * 2**20
+MAX_LOOSE_TABLE_BYTES = 8 * 2**30
+EXCEL_ROWS = 1_048_576

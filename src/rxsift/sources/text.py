@@ -1,0 +1,30 @@
+"""Text columns, held as sorted dictionaries: cleaning costs little, and codes sort as their text does."""
+
+import re
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rxsift.tables.columns import Kind
+
+_CODE_WIDTHS = {Kind.ZIP: 5, Kind.FIPS: 2}
+
+
+def recode(column: pa.DictionaryArray, change: Callable[[str], str | None] = str) -> pa.DictionaryArray:
+    """Apply `change` to each distinct value, and sort the dictionary."""
+    values = [
+        change(value.decode(errors="replace")) for value in column.dictionary.cast(pa.binary()).to_pylist()
+    ]
+    dictionary = pa.array(sorted({value for value in values if value is not None}), pa.string())
+    codes = pc.index_in(pa.array(values, pa.string()), dictionary)
+    return pa.DictionaryArray.from_arrays(codes.take(column.indices), dictionary, safe=False)
+
+
+def tidy(value: str, kind: Kind, blanks: tuple[str, ...]) -> str | None:
+    value = value.strip()
+    if value in blanks:
+        return None
+    if kind in _CODE_WIDTHS and (number := re.fullmatch(r"(\d+)(?:[.,]0+)?", value)):
+        return number[1].zfill(_CODE_WIDTHS[kind])
+    return value
