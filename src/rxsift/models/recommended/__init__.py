@@ -1,0 +1,1 @@
+"""The two recommended detectors and their features; see docs/detectors.md."""

@@ -1,0 +1,19 @@
+"""Seeded samples, which bound the time and memory of fitting whatever the table's size."""
+
+import numpy as np
+import polars as pl
+
+
+def sample_positions(positions: np.ndarray, most: int, seed: int) -> np.ndarray:
+    if len(positions) <= most:
+        return positions
+    return np.sort(np.random.default_rng(seed).choice(positions, most, replace=False))
+
+
+def sample_rows(rows: pl.DataFrame, most: int, seed: int) -> pl.DataFrame:
+    return rows if rows.height <= most else rows[sample_positions(np.arange(rows.height), most, seed)]
+
+
+def sample_classes(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """The positions of at most this many rows of each class."""
+    return np.concatenate([sample_positions(np.flatnonzero(labels == label), most, seed) for label in (0, 1)])

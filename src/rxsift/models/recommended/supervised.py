@@ -1,0 +1,31 @@
+"""The recommended detector that learns from labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from rxsift.models.base import TrainsOn
+from rxsift.models.recommended.boosted_trees import BoostedTrees
+from rxsift.models.recommended.detector import RecommendedDetector, Scorer
+from rxsift.models.recommended.measures import is_part_d
+from rxsift.models.recommended.peers import Peers
+from rxsift.models.recommended.scorecard import Scorecard
+
+
+@dataclass(kw_only=True, eq=False)
+class SupervisedDetector(RecommendedDetector):
+    """A score of 0 means the training rows' usual odds of a positive label, and each 0.69 doubles them."""
+
+    trains_on = TrainsOn.BOTH
+
+    def _fit_scorer(self, rows: pl.DataFrame, labels: np.ndarray) -> Scorer:
+        if is_part_d(rows):
+            return Scorecard.from_labels(Peers.of(rows, self.seed), rows, labels, self.seed)
+        return BoostedTrees(seed=self.seed, threads=self.threads).fit(rows, labels)
+
+    def _threshold(self, rows: pl.DataFrame, labels: Any) -> float:
+        """The score at which a positive label is as likely as not."""
+        return -special.logit(labels.mean())

@@ -1,0 +1,75 @@
+"""The label-free detector on any table: a forest picks the ordinary rows, and one Gaussian describes them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from sklearn.ensemble import IsolationForest
+
+from rxsift.models.preprocessing import Preprocessor
+from rxsift.models.recommended import explanation
+from rxsift.models.recommended.sampling import sample_rows
+
+_MOST_ROWS = 100_000
+_ORDINARY_SHARE = 0.8
+_LEAST_RIDGE = 1e-4
+
+
+@dataclass(kw_only=True, eq=False)
+class TrimmedGaussian:
+    """The score adds the Mahalanobis distance and the forest's score, each in units of its own spread."""
+
+    seed: int
+
+    def fit(self, rows: pl.DataFrame) -> Self:
+        rows = sample_rows(rows, _MOST_ROWS, self.seed)
+        self.medians_ = explanation.numeric_medians(rows)
+        self.preprocessor_ = Preprocessor(scaling="standard").fit(rows)
+        encoded = self.preprocessor_.transform(rows)
+        counts = np.bincount(encoded.codes.ravel(), minlength=encoded.categories)
+        # A category is as odd as it is rare. The last entry serves unseen ones, whose code is -1.
+        self.rarity_ = np.log(rows.height / np.append(counts, 0.5))
+        matrix = self._matrix(rows)
+
+        self.forest_ = IsolationForest(random_state=self.seed).fit(matrix)
+        isolation = -self.forest_.score_samples(matrix)
+        ordinary = matrix[isolation <= np.quantile(isolation, _ORDINARY_SHARE)]
+        count, width = ordinary.shape
+        self.mean_ = ordinary.mean(axis=0)
+        covariance = (ordinary - self.mean_).T @ (ordinary - self.mean_) / count
+        self.precision_ = np.linalg.inv(covariance + np.eye(width) * (_LEAST_RIDGE + (width / count) ** 2))
+        self.distance_unit_ = _upper_spread(self._distance_parts(matrix).sum(axis=1))
+        self.isolation_unit_ = _upper_spread(isolation)
+        return self
+
+    def score(self, rows: pl.DataFrame) -> np.ndarray:
+        by_column, isolation = self._parts(rows)
+        return by_column.sum(axis=1) + isolation
+
+    def explain(self, rows: pl.DataFrame) -> explanation.Explanation:
+        by_column, isolation = self._parts(rows)
+        names = [*self.preprocessor_.numeric_, *self.preprocessor_.categories_]
+        return explanation.of_columns(
+            rows, pl.DataFrame(by_column, names, orient="row"), isolation, self.medians_
+        )
+
+    def _matrix(self, rows: pl.DataFrame) -> np.ndarray:
+        encoded = self.preprocessor_.transform(rows)
+        return np.hstack([encoded.numbers, self.rarity_[encoded.codes]])
+
+    def _parts(self, rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        matrix = self._matrix(rows)
+        isolation = -self.forest_.score_samples(matrix)
+        return self._distance_parts(matrix) / self.distance_unit_, isolation / self.isolation_unit_
+
+    def _distance_parts(self, matrix: np.ndarray) -> np.ndarray:
+        """Each column's share of each row's distance."""
+        offsets = matrix - self.mean_
+        terms = offsets @ self.precision_ * offsets
+        return terms / np.sqrt(terms.sum(axis=1, keepdims=True).clip(1e-12))
+
+
+def _upper_spread(scores: np.ndarray) -> float:
+    median, decile = np.quantile(scores, [0.5, 0.9])
+    return float(decile - median or scores.std() or 1)

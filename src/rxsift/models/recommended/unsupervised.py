@@ -1,0 +1,27 @@
+"""The recommended detector that needs no labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rxsift.models.base import two_deviations_up
+from rxsift.models.recommended.detector import RecommendedDetector, Scorer
+from rxsift.models.recommended.measures import is_part_d
+from rxsift.models.recommended.peers import Peers
+from rxsift.models.recommended.sampling import sample_rows
+from rxsift.models.recommended.scorecard import Scorecard
+from rxsift.models.recommended.trimmed_gaussian import TrimmedGaussian
+
+_ROWS_FOR_THRESHOLD = 100_000
+
+
+@dataclass(kw_only=True, eq=False)
+class UnsupervisedDetector(RecommendedDetector):
+    def _fit_scorer(self, rows: pl.DataFrame, labels: None) -> Scorer:
+        if is_part_d(rows):
+            return Scorecard.from_weights(Peers.of(rows, self.seed))
+        return TrimmedGaussian(seed=self.seed).fit(rows)
+
+    def _threshold(self, rows: pl.DataFrame, labels: np.ndarray | None) -> float:
+        return two_deviations_up(self._score(sample_rows(rows, _ROWS_FOR_THRESHOLD, self.seed)))
