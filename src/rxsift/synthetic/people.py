@@ -1,7 +1,7 @@
 """The made-up prescribers.
 
-There is a fixed number of posts, each of which passes to a new holder every `TENURE` years, so people persist,
-enter and leave, and no year depends on which other years are made. An exclusion ends a tenure.
+Each of a fixed number of posts passes to a new holder every `TENURE` years. So people persist, enter and
+leave, and no year depends on which other years are made. An exclusion ends a tenure.
 """
 
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ def _generation(settings: SynthSettings, posts: range, generation: int) -> pl.Da
             "scheme": looks_odd * random.integers(1, len(SCHEMES), count),
             "specialty_index": specialty,
             "specialty": SPECIALTIES["specialty"].gather(specialty),
-            "volume": SPECIALTIES["claims"].to_numpy()[specialty] * random.lognormal(0.08, 1.15, count),
+            "volume": SPECIALTIES["claims"].to_numpy()[specialty] * random.lognormal(0.12, 1.15, count),
             "growth": random.normal(0.01, 0.04, count),
             "taste": random.integers(TASTES, size=count),
             "price": random.lognormal(0, 0.15, count),
