@@ -1,0 +1,52 @@
+"""Compare two builds' plain Parquet tables cell by cell, in DuckDB, at any size."""
+
+from pathlib import Path
+
+import duckdb
+
+_SUMMED = ("_mean", "_sum", "_std")
+"""These depend on the order of addition, so they may differ by a part in a billion."""
+
+
+def differences(ours: Path, theirs: Path) -> list[str]:
+    """What differs, in words; nothing if the tables are the same."""
+    folders = [
+        {file.parent.relative_to(root) for file in root.glob("[!._]*/**/*.parquet")}
+        for root in (ours, theirs)
+    ]
+    found = [f"{folder}: in one build only" for folder in sorted(folders[0] ^ folders[1])]
+    for folder in sorted(folders[0] & folders[1]):
+        with duckdb.connect() as db:
+            for view, root in (("ours", ours), ("theirs", theirs)):
+                db.read_parquet(str(root / folder / "*.parquet"), hive_partitioning=False).create_view(view)
+            found += [f"{folder}: {problem}" for problem in _compare(db, folder.parts[0])]
+    return found
+
+
+def _compare(db: duckdb.DuckDBPyConnection, table: str) -> list[str]:
+    ours, theirs = (
+        dict(zip(rows.columns, map(str, rows.types), strict=True))
+        for rows in map(db.view, ("ours", "theirs"))
+    )
+    if ours != theirs:
+        return [f"columns differ: {sorted(ours.items() ^ theirs.items())}"]
+    exact = ", ".join(name for name in ours if not name.endswith(_SUMMED))
+    # Equal counts and equal sums of 64-bit row hashes mean equal rows, in any order and with little memory.
+    digests = [
+        db.sql(f"SELECT count(*), sum(hash({exact})) FROM {view}").fetchall() for view in ("ours", "theirs")
+    ]
+    problems = [] if digests[0] == digests[1] else [f"rows differ: counts and hashes are {digests}"]
+    if table == "provider_year":
+        counts = ", ".join(f"count_if({_differs(name)})" for name in ours)
+        (row,) = db.sql(f"SELECT {counts} FROM ours FULL JOIN theirs ON ours.npi = theirs.npi").fetchall()
+        problems += [
+            f"{name} differs in {count} rows" for name, count in zip(ours, row, strict=True) if count
+        ]
+    return problems
+
+
+def _differs(name: str) -> str:
+    differs = f"ours.{name} IS DISTINCT FROM theirs.{name}"
+    if name.endswith(_SUMMED):
+        differs += f" AND (abs(ours.{name} - theirs.{name}) <= 1e-9 * (1 + abs(theirs.{name}))) IS NOT TRUE"
+    return differs
