@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from rxsift.errors import UsageError
+from rxsift.errors import RxsiftError, UsageError
 from rxsift.models.scaling import Scaling
 
 CHUNK_ROWS = 16_384
+_MOST_CATEGORIES = 2_000
 _SCALINGS = ("none", "minmax", "standard", "log")
 _FILLS = ("zero", "median", "none")
 
@@ -79,13 +80,19 @@ class Preprocessor:
         for whole in rows:
             column = whole if positions is None else whole.gather(positions)
             if column.dtype == pl.String:
-                self.categories_[column.name] = column.unique().sort().to_list()
+                self.categories_[column.name] = _categories(column)
             else:
                 self.numeric_.append(column.name)
                 statistics.append(self._statistics(column.cast(pl.Float64)))
         fill, logged, centre, spread = np.array(statistics, dtype=np.float64).reshape(-1, 4).T
         self.scaling_ = Scaling(fill, logged > 0 if self.scaling == "log" else None, centre, spread)
         return self
+
+    @property
+    def columns(self) -> list[tuple[str, str | None]]:
+        """For each column of the matrix, the table's column and, if that is text, the category."""
+        one_hot = [(name, category) for name, known in self.categories_.items() for category in known]
+        return [*((name, None) for name in self.numeric_), *one_hot]
 
     def transform(self, rows: pl.DataFrame, scaled: bool = True) -> Encoded:
         numbers = np.empty((rows.height, len(self.numeric_)), dtype=np.float32)
@@ -120,3 +127,13 @@ class Preprocessor:
         if logged:
             values = np.log1p(values)
         return fill, logged, values.mean(), values.std() or 1.0
+
+
+def _categories(column: pl.Series) -> list[str | None]:
+    known = column.unique()
+    if len(known) > _MOST_CATEGORIES:
+        raise RxsiftError(
+            f"text column {column.name} has {len(known):,} values, too many for categories "
+            f"(at most {_MOST_CATEGORIES:,}); drop it if it is a name or an identifier"
+        )
+    return known.sort().to_list()

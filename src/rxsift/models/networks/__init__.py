@@ -1,0 +1,17 @@
+"""The networks' arithmetic. It needs only Keras, one back end and numpy, so it runs on a bare GPU machine."""
+
+import os
+from importlib import import_module
+
+
+def start_keras(threads: int) -> None:
+    """Load Keras quietly. Both back ends size their thread pools once, so a process's first call decides."""
+    for name, value in {
+        "TF_CPP_MIN_LOG_LEVEL": 3,
+        "TF_ENABLE_ONEDNN_OPTS": 0,  # Left on, it prints a notice that no log level hides.
+        "TF_NUM_INTRAOP_THREADS": threads,
+        "TF_NUM_INTEROP_THREADS": 1,
+        "PJRT_NPROC": threads,
+    }.items():
+        os.environ.setdefault(name, str(value))
+    import_module("keras")
