@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from rxsift.errors import RxsiftError, UsageError
 from rxsift.models.scaling import Scaling
 
 CHUNK_ROWS = 16_384
+_MOST_DENSE_CELLS = 2**26
 _MOST_CATEGORIES = 2_000
 _SCALINGS = ("none", "minmax", "standard", "log")
 _FILLS = ("zero", "median", "none")
@@ -56,6 +57,36 @@ class Encoded:
         """The whole matrix: for a chunk or a sample, not for a large table."""
         return np.hstack([self.numbers, self.one_hot().toarray()]) if self.categories else self.numbers
 
+    def matrix(self, by: Literal["row", "column"]) -> Any:
+        """All training rows for scikit-learn: dense if that is small, else sparse by row or by column."""
+        if not self.categories or len(self) * self.width <= _MOST_DENSE_CELLS:
+            return self.dense()
+        # Filled in place, because scipy's stacking and conversion each make a copy of gigabytes.
+        rows, numeric = self.numbers.shape
+        values = np.ones(self.numbers.size + self.codes.size, dtype=np.float32)
+        places = np.empty(len(values), dtype=np.int32 if len(values) < 2**31 else np.int64)
+        if by == "row":
+            values.reshape(rows, -1)[:, :numeric] = self.numbers
+            places.reshape(rows, -1)[:, :numeric] = np.arange(numeric)
+            places.reshape(rows, -1)[:, numeric:] = numeric + self.codes
+            starts = np.arange(rows + 1) * (len(values) // rows)
+        else:
+            one_hot, end = self.one_hot().tocsc(), self.numbers.size
+            values[:end].reshape(numeric, rows)[:] = self.numbers.T
+            places[:end].reshape(numeric, rows)[:] = np.arange(rows)
+            places[end:] = one_hot.indices
+            starts = np.concatenate([np.arange(numeric) * rows, one_hot.indptr + np.int64(end)])
+        layout = sparse.csr_array if by == "row" else sparse.csc_array
+        return layout((values, places, starts.astype(places.dtype)), shape=(rows, self.width))
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        """`dense() @ weights`, without multiplying by all those zeros."""
+        numeric = self.numbers.shape[1]
+        product = self.numbers @ weights[:numeric]
+        if self.categories:
+            product += self.one_hot() @ weights[numeric:]
+        return product
+
 
 @dataclass(kw_only=True, eq=False)
 class Preprocessor:
@@ -89,6 +120,10 @@ class Preprocessor:
         return self
 
     @property
+    def categories(self) -> int:
+        return sum(map(len, self.categories_.values()))
+
+    @property
     def columns(self) -> list[tuple[str, str | None]]:
         """For each column of the matrix, the table's column and, if that is text, the category."""
         one_hot = [(name, category) for name, known in self.categories_.items() for category in known]
@@ -101,13 +136,16 @@ class Preprocessor:
         for start in range(0, numeric.height, 4096):
             values = numeric.slice(start, 4096).to_numpy().astype(np.float64, copy=False)
             numbers[start : start + len(values)] = self.scaling_.apply(values) if scaled else values
+        return Encoded(numbers, self.codes(rows), self.categories)
+
+    def codes(self, rows: pl.DataFrame) -> np.ndarray:
         codes = np.empty((rows.height, len(self.categories_)), dtype=np.int32)
         first = 0
         for position, (name, known) in enumerate(self.categories_.items()):
             old, new = pl.Series(known, dtype=pl.String), list(range(first, first + len(known)))
             codes[:, position] = rows[name].replace_strict(old, new, default=-1, return_dtype=pl.Int32)
             first += len(known)
-        return Encoded(numbers, codes, first)
+        return codes
 
     def _statistics(self, column: pl.Series) -> tuple[Any, bool, Any, Any]:
         """The fill, whether to take logarithms, the centre and the spread."""

@@ -1,0 +1,36 @@
+"""One-Class Adversarial Nets (Zheng et al. 2019): a row's score is the probability that it was generated."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit
+
+from rxsift.models.base import TrainsOn
+from rxsift.models.network import NetworkDetector
+from rxsift.models.preprocessing import Encoded
+
+
+@dataclass(kw_only=True, eq=False)
+class Ocan(NetworkDetector):
+    scaling: str = "minmax"
+    epochs: int = 200
+    batch_size: int = 70
+    sample_rows: int = 700
+    """How many negatives to train on, drawn at random."""
+
+    trains_on: ClassVar[TrainsOn] = TrainsOn.NEGATIVES
+
+    def _fit_encoded(self, table: Encoded, labels: np.ndarray | None) -> None:
+        device = self._start_device()
+        from rxsift.models.networks.gan import train_discriminator
+
+        rows = table[labels == 0].sample(self.sample_rows, self.seed).dense()
+        self.weights_ = train_discriminator(rows, self.epochs, self.batch_size, self.seed, device)
+        self.epochs_run_ = self.epochs
+
+    def _score_encoded(self, chunk: Encoded) -> np.ndarray:
+        device = self._start_device()
+        from rxsift.models.networks.gan import log_odds_generated
+
+        return expit(log_odds_generated(self.weights_, chunk.dense(), device))
