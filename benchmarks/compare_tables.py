@@ -4,8 +4,8 @@ from pathlib import Path
 
 import duckdb
 
-_SUMMED = ("_mean", "_sum", "_std")
-"""These depend on the order of addition, so they may differ by a part in a billion."""
+_ROUNDED = ("_mean", "_sum", "_std", "_median")
+"""Their last bits depend on the order of the arithmetic, so they may differ by a part in a billion."""
 
 
 def differences(ours: Path, theirs: Path) -> list[str]:
@@ -30,7 +30,7 @@ def _compare(db: duckdb.DuckDBPyConnection, table: str) -> list[str]:
     )
     if ours != theirs:
         return [f"columns differ: {sorted(ours.items() ^ theirs.items())}"]
-    exact = ", ".join(name for name in ours if not name.endswith(_SUMMED))
+    exact = ", ".join(name for name in ours if not name.endswith(_ROUNDED))
     # Equal counts and equal sums of 64-bit row hashes mean equal rows, in any order and with little memory.
     digests = [
         db.sql(f"SELECT count(*), sum(hash({exact})) FROM {view}").fetchall() for view in ("ours", "theirs")
@@ -47,6 +47,6 @@ def _compare(db: duckdb.DuckDBPyConnection, table: str) -> list[str]:
 
 def _differs(name: str) -> str:
     differs = f"ours.{name} IS DISTINCT FROM theirs.{name}"
-    if name.endswith(_SUMMED):
+    if name.endswith(_ROUNDED):
         differs += f" AND (abs(ours.{name} - theirs.{name}) <= 1e-9 * (1 + abs(theirs.{name}))) IS NOT TRUE"
     return differs

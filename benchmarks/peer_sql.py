@@ -88,6 +88,8 @@ def cleaned(source: str, columns: list[str], present: list[str]) -> str:
         if sql_type(column) != "STRING":
             return column
         text = f"nullif(trim({column}), '')"
+        if column == "prscrbr_zip5":
+            return f"lpad({text}, 5, '0')"
         if column == "prscrbr_gndr":
             return f"coalesce({text}, 'U')"
         return f"coalesce(merge_into, {text})" if column == "prscrbr_type" else text

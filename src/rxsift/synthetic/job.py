@@ -13,12 +13,12 @@ from rxsift.errors import RxsiftError
 from rxsift.synthetic.claims import make_claims
 from rxsift.synthetic.leie import leie_files
 from rxsift.synthetic.partd import drug_rows, provider_rows
-from rxsift.synthetic.people import BLOCK, blocks, holders
+from rxsift.synthetic.people import blocks, holders
 from rxsift.synthetic.settings import SynthSettings
 
 _PART_D_NAME = "MUP_DPR_RY{release:02}_P04_V10_DY{year:02}_{kind}.csv"
-_MADE_UP_FIRST_ROW = re.compile(rb"[^\n]*\n(9\d{9},|[^\n]* MADE-UP STREET)")
-_BLOCKS_PER_PILE = 5
+_MADE_UP_FIRST_ROW = re.compile(rb"[^\n]*\n(9\d{9},|[^\n]* MADE-UP STREET|\Z)")
+PRESCRIBERS_A_PILE = 50_000
 
 
 def synth(settings: SynthSettings) -> None:
@@ -84,7 +84,7 @@ def _write_year(settings: SynthSettings, year: int, folder: Path, advance: Calla
 def _shuffled(settings: SynthSettings, parts: Iterable[pl.DataFrame], folder: Path) -> Iterator[pl.DataFrame]:
     """Deal the rows at random into piles on disk, then shuffle each pile in memory."""
     random = np.random.default_rng(settings.seed)
-    piles = [folder / f"pile-{n}" for n in range(1 + settings.prescribers // (BLOCK * _BLOCKS_PER_PILE))]
+    piles = [folder / f"pile-{n}" for n in range(1 + settings.prescribers // PRESCRIBERS_A_PILE)]
     for rows in parts:
         dealt = random.integers(len(piles), size=len(rows))
         for number, pile in enumerate(piles):
