@@ -37,7 +37,7 @@ def measure_fold(
         for iteration, stage in enumerate(stages)
     ]
     lists = _curves(labels, stages[-1].scores) | _draws(
-        Bootstrap(labels, test["group"], seed), stages[-1], tops
+        Bootstrap(labels, test["group_number"], seed), stages[-1], tops
     )
     rows[-1] |= {name: values.tolist() for name, values in lists.items()}
     return pl.DataFrame(rows, infer_schema_length=None).cast({cs.list(): pl.List(pl.Float32)})

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from rxsift.errors import RxsiftError, UsageError
+from rxsift.models.recommended.history import partd_features
 from rxsift.sources.loose_table import read_loose_table
 from rxsift.storage import Location
 from rxsift.tables.columns import PROVIDER_YEAR_COLUMNS
@@ -29,8 +30,6 @@ class BuildYear:
 
     def batches(self, known_columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         if self.with_history:
-            from rxsift.models.recommended.history import partd_features
-
             return partd_features(self.output, [self.year]).iter_slices(BATCH_ROWS)
         return self.output.read("provider_year", [self.year]).iter_slices(BATCH_ROWS)
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,16 @@ import pyarrow.parquet as pq
 
 from rxsift.errors import RxsiftError
 from rxsift.evaluation.folds import assign_folds
-from rxsift.evaluation.pieces import BATCH_ROWS, BuildYear, Piece
-from rxsift.evaluation.profiles import PROFILES
+from rxsift.evaluation.pieces import BATCH_ROWS, Piece
 from rxsift.evaluation.roles import USUAL_LABELS, Roles, choose_roles, naming_columns
 from rxsift.evaluation.run_folder import Run, read_parquet, write_parquet
 from rxsift.evaluation.settings import TrainSettings
 from rxsift.evaluation.values import as_feature, as_group, as_label, is_made_up
-from rxsift.models.registry import PAPER_MODELS
 from rxsift.storage import Location
-from rxsift.tables.columns import PAPER_FEATURES
 
 _FILE_FLAGS = ("in_drug_file", "in_provider_file")
 # A column with one of these names would clash with those of the folds and scores.
-_RESERVED = ("row", "label", "group", "model", "round", "fold", "iteration", "score", "flagged")
+_RESERVED = ("row", "label", "group_number", "model", "round", "fold", "iteration", "score", "flagged")
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,10 @@ class Table:
     """The scratch table. It names files, so only their names pass through the driver."""
 
     parts: Sequence[Part]
-    features_by_model: dict[str, list[str]]
+
+    @property
+    def roles(self) -> Roles:
+        return self.parts[0].roles
 
     def read(self, model: str, chosen: np.ndarray) -> pl.DataFrame:
         """A model's features in the chosen rows, without ever holding the others."""
@@ -52,7 +53,7 @@ class Table:
         for part in self.parts:
             with part.features_file.open() as file:
                 for batch in pq.ParquetFile(file).iter_batches(
-                    BATCH_ROWS, columns=self.features_by_model[model]
+                    BATCH_ROWS, columns=self.roles.features[model]
                 ):
                     kept.append(pl.DataFrame(batch).filter(chosen[start : start + len(batch)]))
                     start += len(batch)
@@ -62,8 +63,8 @@ class Table:
         """Each row's position, label, names, and its group as a number."""
         keys = pl.concat((read_parquet(part.keys_file) for part in self.parts), how="vertical_relaxed")
         keys = keys.with_row_index("row")
-        group = pl.col("group").rank("dense") - 1 if "group" in keys else pl.col("row")
-        return keys.with_columns(pl.col("row").cast(pl.Int64), group=group.cast(pl.Int64))
+        group = pl.col("group_number").rank("dense") - 1 if self.roles.group else pl.col("row")
+        return keys.with_columns(pl.col("row").cast(pl.Int64), group_number=group.cast(pl.Int64))
 
 
 def prepare_part(settings: TrainSettings, piece: Piece, folder: Location) -> Part | None:
@@ -73,8 +74,9 @@ def prepare_part(settings: TrainSettings, piece: Piece, folder: Location) -> Par
     with ExitStack() as files:
         for rows in _batches(settings, piece):
             if not keys:
-                roles = choose_roles(rows.schema, piece.index_columns(), settings)
-            features = pl.DataFrame([as_feature(rows[name]) for name in roles.features])
+                roles = choose_roles(rows.schema, piece, settings)
+                needed = dict.fromkeys(chain(*roles.features.values()))
+            features = pl.DataFrame([as_feature(rows[name]) for name in needed])
             arrow = features.to_arrow()
             if not keys:
                 stream = files.enter_context(features_file.create())
@@ -87,7 +89,7 @@ def prepare_part(settings: TrainSettings, piece: Piece, folder: Location) -> Par
     return Part(str(piece), piece.fingerprint(), roles, dict(features.schema), features_file, keys_file)
 
 
-def join_parts(settings: TrainSettings, pieces: Sequence[Piece], prepared: Sequence[Part | None]) -> Table:
+def join_parts(settings: TrainSettings, prepared: Sequence[Part | None]) -> Table:
     parts = [part for part in prepared if part]
     if not parts:
         which = " that are in both Part D files, as the paper profiles need" if settings.profile else ""
@@ -95,15 +97,7 @@ def join_parts(settings: TrainSettings, pieces: Sequence[Piece], prepared: Seque
     for part in parts:
         if (part.roles, part.schema) != (parts[0].roles, parts[0].schema):
             raise RxsiftError(f"{part.source} and {parts[0].source} have different columns or types")
-    features = paper_features = list(parts[0].roles.features)
-    if isinstance(pieces[0], BuildYear) or PROFILES[settings.profile].only_paper_features:
-        paper_features = [name for name in features if name in PAPER_FEATURES]
-    by_model = {
-        model: paper_features if model in PAPER_MODELS else features for model in settings.rounds_by_model
-    }
-    if not all(by_model.values()):
-        raise RxsiftError(f"{settings.data} has none of the papers' Part D features; try --profile paper")
-    return Table(parts, by_model)
+    return Table(parts)
 
 
 def fingerprint_of(table: Table) -> str:
@@ -112,7 +106,7 @@ def fingerprint_of(table: Table) -> str:
 
 def survey(settings: TrainSettings, table: Table) -> dict[str, Any]:
     """Describe the table, or refuse it if it cannot be folded."""
-    keys, roles = table.keys(), table.parts[0].roles
+    keys, roles = table.keys(), table.roles
     if keys["label"].n_unique() == 1:
         raise RxsiftError(f"the label {roles.label} has one class: it is {keys['label'][0]} in every row")
     _deal(settings, table, keys, 0)
@@ -120,9 +114,9 @@ def survey(settings: TrainSettings, table: Table) -> dict[str, Any]:
         "source": str(Location.parse(settings.data)),
         "rows": keys.height,
         "positives": int(keys["label"].sum()),
-        "groups": keys["group"].n_unique(),
+        "groups": keys["group_number"].n_unique(),
         "made_up": is_made_up(keys),
-        "features": table.features_by_model,
+        "features": roles.features,
         "ignored": roles.ignored,
     }
 
@@ -135,7 +129,7 @@ def write_folds(settings: TrainSettings, table: Table, run: Run, round_number: i
 
 
 def _deal(settings: TrainSettings, table: Table, keys: pl.DataFrame, round_number: int) -> np.ndarray:
-    groups = keys["group"].to_numpy() if table.parts[0].roles.group else None
+    groups = keys["group_number"].to_numpy() if table.roles.group else None
     return assign_folds(keys["label"].to_numpy(), groups, settings.folds, settings.seed, round_number)
 
 
@@ -150,7 +144,7 @@ def _batches(settings: TrainSettings, piece: Piece) -> Iterator[pl.DataFrame]:
 def _keys(rows: pl.DataFrame, roles: Roles) -> pl.DataFrame:
     keys = {name: rows[name] for name in naming_columns(rows.columns)}
     if roles.group:
-        keys["group"] = as_group(rows[roles.group])
+        keys["group_number"] = as_group(rows[roles.group])
         if roles.group.lower() not in _RESERVED:
-            keys[roles.group] = keys["group"]
+            keys[roles.group] = keys["group_number"]
     return pl.DataFrame(keys | {"label": as_label(rows[roles.label])})

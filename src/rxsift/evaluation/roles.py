@@ -7,8 +7,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from rxsift.errors import RxsiftError, UsageError
-from rxsift.evaluation.profiles import PROFILES
+from rxsift.evaluation.pieces import BuildYear, Piece
+from rxsift.evaluation.profiles import PROFILES, Profile
 from rxsift.evaluation.settings import TrainSettings
+from rxsift.models.recommended.measures import INPUT_COLUMNS
+from rxsift.models.registry import PAPER_MODELS
+from rxsift.tables.columns import PAPER_FEATURES
 
 USUAL_LABELS = ("fraud", "label", "class")
 USUAL_GROUPS = ("npi", "prescriber")
@@ -30,9 +34,10 @@ _NEVER_FEATURES = {
 class Roles:
     label: str
     group: str | None
-    features: tuple[str, ...]
+    features: dict[str, list[str]]
+    """By model."""
     ignored: dict[str, str]
-    """The other columns, each with the reason."""
+    """The columns that no model may have, each with the reason."""
 
 
 def why_never_a_feature(name: str) -> str | None:
@@ -49,7 +54,7 @@ def naming_columns(columns: Iterable[str]) -> list[str]:
     return [name for name in columns if re.fullmatch(r"npi|prescriber|year|(.*_)?id", name, re.IGNORECASE)]
 
 
-def choose_roles(schema: pl.Schema, index_columns: Collection[str], settings: TrainSettings) -> Roles:
+def choose_roles(schema: pl.Schema, piece: Piece, settings: TrainSettings) -> Roles:
     profile = PROFILES[settings.profile]
     label = _choose_label(schema, settings.label, profile.label)
     usual_groups = _matches(schema, USUAL_GROUPS)
@@ -57,6 +62,8 @@ def choose_roles(schema: pl.Schema, index_columns: Collection[str], settings: Tr
     if group == label:
         raise UsageError(f"{label} cannot be both the label and the group")
     dropped = [_find(schema, name, "--drop") for name in settings.drop] + _matches(schema, profile.drop)
+
+    index_columns = piece.index_columns()
 
     def why_ignored(name: str, dtype: pl.DataType) -> str | None:
         if name in dropped:
@@ -68,12 +75,24 @@ def choose_roles(schema: pl.Schema, index_columns: Collection[str], settings: Tr
         return None if is_text(dtype) or is_number(dtype) else "neither numbers nor text"
 
     reasons = {name: why_ignored(name, dtype) for name, dtype in schema.items() if name not in (label, group)}
-    features = tuple(name for name, reason in reasons.items() if not reason)
+    allowed = [name for name, reason in reasons.items() if not reason]
     ignored = {name: reason for name, reason in reasons.items() if reason}
-    if not features:
+    if not allowed:
         left_out = "".join(f"; {name} is {reason}" for name, reason in ignored.items())
         raise RxsiftError(f"no column is left to learn from{left_out}")
+    features = {model: _features_of(model, allowed, piece, profile) for model in settings.rounds_by_model}
     return Roles(label, group, features, ignored)
+
+
+def _features_of(model: str, allowed: list[str], piece: Piece, profile: Profile) -> list[str]:
+    wanted: Collection[str] = allowed
+    if model in PAPER_MODELS and (isinstance(piece, BuildYear) or profile.only_paper_features):
+        wanted = PAPER_FEATURES
+    elif isinstance(piece, BuildYear):
+        wanted = INPUT_COLUMNS
+    if features := [name for name in allowed if name in wanted]:
+        return features
+    raise RxsiftError(f"{piece} has none of the Part D features that {model} needs with these settings")
 
 
 def is_text(dtype: pl.DataType) -> bool:

@@ -17,7 +17,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def tasks_at_once(engine: Engine, bytes_each: float, one_gpu: bool = False) -> int:
     """A cluster's own settings decide there, and it may yet gain executors."""
-    if not engine.context.master.startswith("local"):
+    if not engine.is_embedded:
         return _MOST_JOBS_ON_A_CLUSTER
     return 1 if one_gpu else max(1, min(engine.slots, int(free_memory() / bytes_each)))
 

@@ -36,8 +36,8 @@ def train(settings: TrainSettings) -> Run:
     _check_out(data, out, pieces)
     # A worker that has used one GPU cannot be moved to another.
     conf = {"spark.python.worker.reuse": "false"} if settings.device == "gpu" else {}
-    with hold(out):
-        with _scratch(out) as scratch, start_engine("rxsift train", settings.cores, conf) as engine:
+    with hold(out) as confirm_lock:
+        with _scratch(out) as scratch, start_engine("train", settings.cores, conf) as engine:
             if settings.device == "gpu":
                 engine.run(lambda _: require_gpu(), [None])
             table = _prepare(engine, settings, pieces, scratch)
@@ -46,6 +46,7 @@ def train(settings: TrainSettings) -> Run:
             experiment = Experiment(settings, table, Run.start(out, _identity(settings, table), description))
             _deal_folds(engine, experiment)
             failures = _perform_units(engine, experiment)
+        confirm_lock()
         _publish(settings, experiment.run, failures)
     if failures:
         reasons = "".join(f"\n  {model}: {reason}" for model, reason in failures.items())
@@ -80,11 +81,11 @@ def _prepare(engine: Engine, settings: TrainSettings, pieces: Sequence[Piece], s
         tasks_at_once(engine, _BYTES_TO_PREPARE_A_PIECE),
         label="Reading",
     )
-    return prepare.join_parts(settings, pieces, parts)
+    return prepare.join_parts(settings, parts)
 
 
 def _log_table(table: Table, description: dict[str, Any]) -> None:
-    roles = table.parts[0].roles
+    roles = table.roles
     grouping = f"{description['groups']:,} groups by {roles.group}" if roles.group else "no groups"
     log(f"{description['rows']:,} rows, {description['positives']:,} positive by {roles.label}; {grouping}")
     if roles.ignored:
@@ -93,7 +94,7 @@ def _log_table(table: Table, description: dict[str, Any]) -> None:
 
 def _identity(settings: TrainSettings, table: Table) -> dict[str, Any]:
     """Whatever decides a fold's result. More models or rounds only add to a run."""
-    roles = table.parts[0].roles
+    roles = table.roles
     return {
         "data": prepare.fingerprint_of(table),
         "label": roles.label,
@@ -129,7 +130,7 @@ def _perform_units(engine: Engine, experiment: Experiment) -> dict[str, str]:
 
 
 def _task_bytes(experiment: Experiment) -> int:
-    widest = max(map(len, experiment.table.features_by_model.values()))
+    widest = max(map(len, experiment.table.roles.features.values()))
     return _BYTES_A_TASK + _BYTES_A_CELL * widest * experiment.run.data["rows"]
 
 
