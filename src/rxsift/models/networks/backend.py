@@ -21,6 +21,19 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return _LIBRARY.function(function, jit_compile=True, autograph=False)
 
 
+def loss_and_gradients(
+    loss_of: Callable[..., Any], weights: list[Any], *others: Any
+) -> tuple[Any, list[Any]]:
+    """`loss_of(weights, *others)`, and the gradients of its sum, from one forward pass."""
+    if _NAME == "jax":
+        loss, backward = _LIBRARY.vjp(lambda weights: loss_of(weights, *others), weights)
+        return loss, backward(keras.ops.ones_like(loss))[0]
+    with _LIBRARY.GradientTape() as tape:
+        tape.watch(weights)
+        loss = loss_of(weights, *others)
+    return loss, [_LIBRARY.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
+
+
 def has_gpu() -> bool:
     if _NAME == "jax":
         return _LIBRARY.default_backend() == "gpu"

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from rxsift.models.networks.backend import compiled, to_device, to_host
+from rxsift.models.networks.backend import compiled, loss_and_gradients, to_device, to_host
 from rxsift.models.networks.layers import Adam, Weights, forward, fresh_weights
 
 _NOISE = 50
@@ -83,9 +83,11 @@ def _epoch(players: tuple[Weights, Adam], density: Weights | None, table: Any, o
         real = ops.take(table, order[step], axis=0)
         generated = _generate(generator.weights, noise[step, 0])
         entropy_weight = 0.0 if density is None else _ENTROPY_WEIGHT
-        gradients = ops.grad(_discriminator_loss)(discriminator, real, generated, entropy_weight)
+        _, gradients = loss_and_gradients(_discriminator_loss, discriminator, real, generated, entropy_weight)
         discriminator = [old - _RATE * slope for old, slope in zip(discriminator, gradients, strict=True)]
-        gradients = ops.grad(_generator_loss)(generator.weights, discriminator, density, real, noise[step, 1])
+        _, gradients = loss_and_gradients(
+            _generator_loss, generator.weights, discriminator, density, real, noise[step, 1]
+        )
         return discriminator, generator.step(gradients, _RATE)
 
     return ops.fori_loop(0, order.shape[0], train_step, players)

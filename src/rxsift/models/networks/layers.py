@@ -48,7 +48,6 @@ class Adam(NamedTuple):
         for weight, mean, square, gradient in zip(*self[:3], gradients, strict=True):
             shape = (*steps.shape, *[1] * (len(weight.shape) - len(steps.shape)))
             moves = ops.reshape(ops.cast(active, "float32"), shape)
-            gradient = ops.convert_to_tensor(gradient, sparse=False)
             new.means.append(mean + (gradient - mean) * (0.1 * moves))
             new.squares.append(square + (gradient * gradient - square) * (0.001 * moves))
             change = new.means[-1] * (ops.reshape(size, shape) * moves) / (ops.sqrt(new.squares[-1]) + 1e-7)

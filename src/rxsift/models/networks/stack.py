@@ -8,12 +8,12 @@ import keras
 import numpy as np
 from keras import ops
 
-from rxsift.models.networks.backend import compiled, to_device, to_host
+from rxsift.models.networks.backend import compiled, loss_and_gradients, to_device, to_host
 from rxsift.models.networks.layers import Adam, Weights, forward, fresh_weights
 from rxsift.models.networks.shuffle import KEYS, shuffled_batch
 from rxsift.models.scaling import Scaling
 
-_SCORED_AT_ONCE = 1024
+_SCORED_AT_ONCE = 4096
 _LEAST_GAIN = 0.05
 
 
@@ -143,22 +143,33 @@ def _for(function: Callable[..., Any], design: Design) -> Callable[..., Any]:
     return compiled(partial(function, design))
 
 
-def _errors(design: Design, weights: Weights, data: _Data, rows: Any) -> Any:
-    """The mean squared error of `rows`, which is (networks, batch)."""
+def _squared_errors(design: Design, weights: Weights, data: _Data, rows: Any) -> Any:
+    """For each of `rows`, which is (networks, batch), and each column.
+
+    Callers add them up by a matrix product: on a CPU, XLA's fused sum is many times slower.
+    """
     numbers = data.scaling.apply(ops.take(data.numbers, rows, axis=0), ops)
     networks, width, units = weights[0].shape
     numeric = numbers.shape[-1]
     first = ops.matmul(numbers, weights[0][:, :numeric]) + weights[1][:, None]
-    target = ops.pad(numbers, [[0, 0], [0, 0], [0, width - numeric]])
+    one_hot = ops.zeros((*rows.shape, width - numeric))
     for text in range(data.codes.shape[1]):
         # A one-hot row times the kernel is just one row of the kernel.
-        column = numeric + ops.take(data.codes, rows, axis=0)[:, :, text, None]
-        seen = ops.cast(column >= numeric, "float32")
-        in_stack = ops.maximum(column[..., 0], 0) + width * ops.arange(networks, dtype="int32")[:, None]
-        first += seen * ops.take(ops.reshape(weights[0], (-1, units)), in_stack, axis=0)
-        target += seen * ops.cast(column == ops.arange(width, dtype="int32"), "float32")
+        code = ops.take(data.codes, rows, axis=0)[:, :, text, None]
+        in_stack = (
+            numeric + ops.maximum(code[..., 0], 0) + width * ops.arange(networks, dtype="int32")[:, None]
+        )
+        first += ops.cast(code >= 0, "float32") * ops.take(
+            ops.reshape(weights[0], (-1, units)), in_stack, axis=0
+        )
+        one_hot += ops.cast(code == ops.arange(width - numeric, dtype="int32"), "float32")
     output = forward(weights[2:], design.activations[1:], keras.activations.get(design.activations[0])(first))
-    return ops.sum(ops.square(output - target), axis=-1) / data.widths[:, None]
+    return ops.square(output - ops.concatenate([numbers, one_hot], axis=-1))
+
+
+def _errors(design: Design, weights: Weights, data: _Data, rows: Any) -> Any:
+    squares = _squared_errors(design, weights, data, rows)
+    return ops.matmul(squares, ops.ones_like(squares[:, 0, :, None]) / data.widths[:, None, None])[..., 0]
 
 
 def _epoch(
@@ -175,12 +186,12 @@ def _epoch(
         rows = ops.take_along_axis(members, ops.where(places < counts, places, 0), axis=1)
         sizes = ops.sum(real, axis=1)
 
-        def sums(weights: Weights) -> Any:
-            return ops.sum(real * _errors(design, weights, data, rows), axis=1)
+        def losses_of(weights: Weights) -> Any:
+            by_column = ops.matmul(real[:, None], _squared_errors(design, weights, data, rows))
+            return ops.sum(by_column, axis=(1, 2)) / (data.widths * ops.maximum(sizes, 1))
 
-        # The networks share no weights, so the gradient of the sum is each one's own. XLA merges the two
-        # forward passes.
-        gradients = ops.grad(lambda weights: ops.sum(sums(weights) / ops.maximum(sizes, 1)))(state.weights)
-        return state.step(gradients, design.learning_rate, sizes > 0), totals + sums(state.weights)
+        # The networks share no weights, so the gradient of the sum is each one's own.
+        losses, gradients = loss_and_gradients(losses_of, state.weights)
+        return state.step(gradients, design.learning_rate, sizes > 0), totals + losses * sizes
 
     return ops.fori_loop(0, ops.max(steps), train_step, (state, ops.zeros_like(data.widths)))
