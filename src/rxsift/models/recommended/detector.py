@@ -1,17 +1,14 @@
 """What the two recommended detectors share."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from rxsift.errors import RxsiftError
 from rxsift.models.base import Detector
 from rxsift.models.recommended.explanation import Explanation
-from rxsift.models.recommended.peers import Peers
-from rxsift.models.recommended.scorecard import Scorecard
 
 _CHUNK_ROWS = 131_072
 
@@ -31,14 +28,6 @@ class RecommendedDetector(Detector):
         frame = self._rows_to_score(rows)
         with threadpool_limits(self.threads):
             return self.scorer_.explain(frame)
-
-    def among(self, peers: Peers) -> Self:
-        """A copy that compares rows with these peers, such as a later year's, not with its training rows."""
-        if not isinstance(self.scorer_, Scorecard):
-            raise RxsiftError("only a detector that was fitted on Part D's columns has peers")
-        detector = self._copy_with()
-        detector.scorer_ = self.scorer_.among(peers)
-        return detector
 
     def _fit_scorer(self, rows: pl.DataFrame, labels: Any) -> Scorer:
         raise NotImplementedError

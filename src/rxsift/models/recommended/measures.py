@@ -20,10 +20,12 @@ class Unit(NamedTuple):
     """Keeps a specialty whose members are all alike from making any difference look vast."""
     is_rate: bool = True
     is_share: bool = False
+    decimals: int = 1
+    """For figures under 20."""
 
     def write(self, figure: float) -> str:
         size = figure * 100 if self.is_share else figure
-        return self.pattern.format(f"{size:,.{0 if size >= 20 or size == round(size) else 1}f}")
+        return self.pattern.format(f"{size:,.{0 if size >= 20 or size == round(size) else self.decimals}f}")
 
     def scale(self, figure: pl.Expr) -> pl.Expr:
         """To a scale on which prescribers are spread about evenly: the logarithm, or for shares the logit."""
@@ -33,7 +35,7 @@ class Unit(NamedTuple):
 COUNT = Unit("{}", 10, least_spread=0.3, is_rate=False)
 DOLLARS = Unit("${}", 100, least_spread=0.3, is_rate=False)
 RATE = Unit("{}", 0.1)
-PRICE = Unit("${}", 0.1)
+PRICE = Unit("${}", 0.1, decimals=2)
 GROWTH = Unit("{} times", 0.1, least_spread=0.2)
 SHARE = Unit("{}%", 0.02, least_spread=0.3, is_share=True)
 
@@ -51,8 +53,7 @@ class Measure:
     @property
     def figure(self) -> pl.Expr:
         """Null where a cell that it needs is suppressed, or a divisor is zero."""
-        figure = self.formula.cast(pl.Float32)
-        return pl.when(figure.is_finite()).then(figure.clip(0, 1 if self.unit.is_share else None))
+        return pl.when(self.formula.is_finite()).then(self.formula.clip(0, 1 if self.unit.is_share else None))
 
 
 def total(name: str) -> pl.Expr:
@@ -131,7 +132,7 @@ def as_inputs(rows: pl.DataFrame) -> pl.DataFrame:
     """Just `INPUT_COLUMNS`, found in any letter case. Those that `rows` lacks are blank."""
     found = {name.lower(): pl.col(name) for name in rows.columns if name.lower() in INPUT_COLUMNS}
     columns = {
-        name: found.get(name, pl.lit(None)).cast(pl.Float32 if name in _NUMBERS else pl.String, strict=False)
+        name: found.get(name, pl.lit(None)).cast(pl.Float64 if name in _NUMBERS else pl.String, strict=False)
         for name in INPUT_COLUMNS
     }
     return rows.with_columns(**columns).select(INPUT_COLUMNS)

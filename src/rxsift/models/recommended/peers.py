@@ -39,7 +39,7 @@ class Peers:
         for name in MEASURES:
             values = figures(inputs, [name]).to_series().to_numpy()[order]
             statistics.append(_shrunk_statistics(name, [*np.split(values, ends)[:-1], values]))
-        return cls(list(MEASURES), specialties, *np.stack(statistics, axis=1).astype(np.float32))
+        return cls(list(MEASURES), specialties, *np.stack(statistics, axis=1))
 
     def known(self) -> list[str]:
         """The measures that any of these peers has."""
@@ -51,7 +51,7 @@ class Peers:
         trust = CLAIMS.clip(0) / (CLAIMS.clip(0) + _HALF_TRUSTED_CLAIMS)
         scaled, trusted = inputs.with_columns(
             scaled=measure.unit.scale(measure.figure),
-            trusted=trust.fill_null(1) if measure.unit.is_rate else pl.lit(1, pl.Float32),
+            trusted=trust.fill_null(1) if measure.unit.is_rate else pl.lit(1.0),
         )["scaled", "trusted"]
         centres, spreads = self.centres[position], self.spreads[position]
         values = scaled.to_numpy()

@@ -44,9 +44,9 @@ class Scorecard:
         return cls(peers, measures, _weighted_steps(measures), [], np.zeros(1))
 
     @classmethod
-    def from_labels(cls, peers: Peers, rows: pl.DataFrame, labels: np.ndarray, seed: int) -> Self:
+    def from_labels(cls, rows: pl.DataFrame, labels: np.ndarray, seed: int) -> Self:
         """Scores are the logarithm of the odds of a positive label, over the odds among all rows."""
-        chosen = sample_classes(labels, _MOST_ROWS_OF_A_CLASS, seed)
+        peers, chosen = Peers.of(rows, seed), sample_classes(labels, _MOST_ROWS_OF_A_CLASS, seed)
         inputs, labels = as_inputs(rows[chosen]), labels[chosen]
         measures, groups = peers.known(), peers.groups(inputs)
         states = inputs[STATE].drop_nulls().unique().sort().to_list()
@@ -69,6 +69,7 @@ class Scorecard:
         return cls(peers, measures, steps.reshape(start.shape), states, np.append(state_points, 0), baseline)
 
     def among(self, peers: Peers) -> Self:
+        """The same points, for deviations from other peers, such as a later year's."""
         return replace(self, peers=peers)
 
     def score(self, rows: pl.DataFrame) -> np.ndarray:

@@ -11,7 +11,6 @@ from rxsift.models.base import TrainsOn
 from rxsift.models.recommended.boosted_trees import BoostedTrees
 from rxsift.models.recommended.detector import RecommendedDetector, Scorer
 from rxsift.models.recommended.measures import is_part_d
-from rxsift.models.recommended.peers import Peers
 from rxsift.models.recommended.scorecard import Scorecard
 
 
@@ -23,7 +22,7 @@ class SupervisedDetector(RecommendedDetector):
 
     def _fit_scorer(self, rows: pl.DataFrame, labels: np.ndarray) -> Scorer:
         if is_part_d(rows):
-            return Scorecard.from_labels(Peers.of(rows, self.seed), rows, labels, self.seed)
+            return Scorecard.from_labels(rows, labels, self.seed)
         return BoostedTrees(seed=self.seed, threads=self.threads).fit(rows, labels)
 
     def _threshold(self, rows: pl.DataFrame, labels: Any) -> float:

@@ -1,0 +1,64 @@
+"""The leads as one offline page. Data reaches it as JSON, and its script only ever writes it as text."""
+
+from base64 import b64encode
+from datetime import date
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+import polars as pl
+
+from rxsift.evaluation.pages import render_page
+from rxsift.reports import wording
+from rxsift.reports.exclusions import excluded_between
+from rxsift.reports.settings import LeadsSettings
+from rxsift.tables.output import Output
+
+_MOST_LEADS = 10_000
+_TRACK_RECORD_SIZE = 100
+
+
+def leads_page(
+    output: Output,
+    settings: LeadsSettings,
+    everyone: pl.DataFrame,
+    leads: pl.DataFrame,
+    while_excluded: pl.DataFrame,
+    made_up: bool,
+) -> bytes:
+    """`everyone` is the year's whole ranking, best first."""
+    year, model = everyone["year"][0], everyone["model"][0]
+    since = excluded_between(output.exclusions(), settings.codes, date(year, 12, 31), date.max)
+    excluded_since = everyone.select(since).to_series()
+    script = (files("rxsift.reports") / "templates" / "leads.js").read_text(encoding="utf-8")
+    return render_page(
+        "rxsift.reports",
+        "leads.html",
+        title=f"Part D leads for {year}",
+        made_up=made_up,
+        year=year,
+        model=model,
+        settings=settings,
+        wording=wording,
+        prescribers=everyone.height,
+        leads=leads,
+        top_excluded=excluded_since.head(_TRACK_RECORD_SIZE),
+        all_excluded=excluded_since,
+        lists={"leads": _records(leads), "while-excluded": _records(while_excluded)},
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _records(cases: pl.DataFrame) -> list[dict[str, Any]]:
+    field = pl.element().struct.field
+    return (
+        cases.head(_MOST_LEADS)
+        .drop("note", "model")
+        .with_columns(
+            pl.col("npi").cast(pl.String).str.zfill(10),
+            pl.col("reasons").list.eval(pl.struct(field("text"), field("points").round(2))),
+            pl.col("exclusions").list.eval(field("text")),
+        )
+        .to_dicts()
+    )
