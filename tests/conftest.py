@@ -1,5 +1,7 @@
 import os
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -47,3 +49,20 @@ def made_up_output(spark, made_up_raw, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
     build(BuildSettings(raw=made_up_raw, out=folder))
     return folder
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Run the build's tasks in this process. It spares Spark's overhead where Spark is not what is tested."""
+
+    class InProcess:
+        context = SimpleNamespace(master="no master")
+        slots, is_embedded, tasks = 1, True, []
+
+        def run(self, task, items, on_done=None):
+            self.tasks += [getattr(task, "func", task).__name__] * len(items)
+            return [task(item) for item in items]
+
+    engine = InProcess()
+    monkeypatch.setattr("rxsift.build.job.start_engine", lambda *_: nullcontext(engine))
+    return engine

@@ -55,17 +55,18 @@ def hold(folder: Location) -> Iterator[Callable[[], None]]:
 
 
 def _acquire(mine: Location, owner: bytes) -> None:
-    for _ in range(3):  # two that start together both step back, for different times
+    for attempts_left in (2, 1, 0):  # two that start together both step back, for different times
         mine.write_bytes(owner)
         holder = _live_holder(mine)
         if holder is None:
             return
         mine.delete()
+        if not attempts_left:
+            raise BusyError(
+                f"{mine.parent} is locked by another run, process {holder['pid']} on "
+                f"{holder['host'].split()[0]}. If that run has died, its lock expires in {EXPIRY_SECONDS} s"
+            )
         time.sleep(random.SystemRandom().uniform(0, 0.3))
-    raise BusyError(
-        f"{mine.parent} is locked by another run (process {holder['pid']} on {holder['host'].split()[0]}). "
-        f"If that run has died, its lock expires within {EXPIRY_SECONDS // 60} minutes"
-    )
 
 
 def _live_holder(mine: Location) -> dict[str, Any] | None:

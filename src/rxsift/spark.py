@@ -167,7 +167,7 @@ def _new_context(name: str, cores: int | None, conf: Mapping[str, str]) -> Any:
     context = SparkContext(conf=settings, gateway=gateway)
     with suppress(ValueError):  # only the main thread has handlers
         signal.signal(signal.SIGINT, on_interrupt)  # PySpark's own can deadlock inside a call to the JVM
-    _share_credentials(context._jsc.hadoopConfiguration())  # type: ignore[union-attr]
+    _share_credentials(context._jsc.hadoopConfiguration())
     return context
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from rxsift.sources.text import one_array
+
 
 class Distinct(NamedTuple):
     table: pa.Table
@@ -19,7 +21,7 @@ def sort_by_key(table: pa.Table, key: Sequence[str]) -> tuple[pa.Table, np.ndarr
     """The key is the NPI, then any text columns. Also returns an integer for each row's key."""
     keys = table[key[0]].to_numpy()
     for name in key[1:]:
-        text = table[name].chunk(0)
+        text = one_array(table[name])
         width = len(text.dictionary) + 1
         if len(keys) and int(keys.max()) * width >= 2**62:
             keys = np.unique(keys, return_inverse=True)[1]

@@ -25,7 +25,11 @@ def build(settings: BuildSettings) -> Manifest:
     out = Location.parse(settings.out)
     staging = Staging(out)
     with hold(out) as confirm_lock, ExitStack() as clean_up:
-        clean_up.callback(lambda: (confirm_lock(), staging.clear_debris()))
+
+        @clean_up.callback
+        def clear_debris() -> None:
+            confirm_lock()  # or the files there are another run's
+            staging.clear_debris()
 
         @cache
         def engine() -> Engine:
@@ -43,7 +47,7 @@ def build(settings: BuildSettings) -> Manifest:
         if unfinished:
             log("finishing an interrupted run")
             unfinished[0].finish(previous, engine)
-        staging.clear_debris()
+        clear_debris()
 
         raw = _raw_folder(settings, out)
         inventory = take_inventory(raw, out)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rxsift.sources.text import recode
+from rxsift.sources.text import one_array, recode
 from rxsift.storage import Location
 from rxsift.tables.parquet import TEXT, open_parquet, parquet_writer
 
@@ -62,7 +62,7 @@ def read_span(runs: Sequence[Run], span: Span, schema: pa.Schema) -> pa.Table:
             start, stop = np.searchsorted(rows["npi"].to_numpy(), span)
             parts.append(rows.slice(start, stop - start))
     table = pa.concat_tables(parts) if parts else schema.empty_table()
-    arrays = (values.combine_chunks() for values in table.columns)
+    arrays = (one_array(values) for values in table.columns)
     return pa.table([recode(array) if array.type == TEXT else array for array in arrays], schema=schema)
 
 

@@ -14,7 +14,7 @@ from rxsift.sources.header import Layout
 from rxsift.sources.layouts import FileKind
 from rxsift.sources.rows import BadRow, read_rows
 from rxsift.sources.splits import Split
-from rxsift.sources.text import recode
+from rxsift.sources.text import one_array, recode
 from rxsift.storage import Location
 from rxsift.tables.columns import DRUG_COLUMNS, DRUG_KEY, REJECTED_COLUMNS, TYPE
 from rxsift.tables.parquet import arrow_schema, parquet_writer
@@ -101,7 +101,7 @@ def write_rejected(bad: Sequence[BadRow], file: Location) -> list[str]:
 
 
 def _clean(table: pa.Table, layout: Layout, type_merges: Mapping[str, str]) -> pa.Table:
-    columns = {name: table[name].chunk(0) for name in table.column_names}
+    columns = {name: one_array(table[name]) for name in table.column_names}
     columns[TYPE.name] = recode(columns[TYPE.name], lambda spelling: type_merges.get(spelling, spelling))
     if "prscrbr_gndr" in layout.positions:
         columns["prscrbr_gndr"] = recode(

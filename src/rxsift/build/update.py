@@ -125,7 +125,7 @@ class Update:
             return {}
         engine = self.engine()
         log(f"reading {', '.join(map(str, years))} on {engine.context.master}")
-        # One year's serial steps overlap another's scans. On one machine, few at a time stay in the page cache.
+        # One year's serial steps overlap another's scans. On one machine, only a few fit the page cache.
         at_once = max(3, engine.slots // 2) if engine.is_embedded else len(years)
         pool = ThreadPoolExecutor(at_once)
         with progress("building", len(years)) as advance:

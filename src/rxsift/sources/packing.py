@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pyarrow import ArrowInvalid
+
 from rxsift.errors import RxsiftError
 from rxsift.sources.limits import (
     ALWAYS_UNPACKED_BYTES,
@@ -99,7 +101,7 @@ def files_in(location: Location) -> list[RawFile]:
 def _naming_damage(file: object) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ArrowInvalid) as error:
         raise RxsiftError(f"{file} is damaged or cut off: {error}") from None
     except RuntimeError as error:  # how zipfile reports a password or an unknown method
         raise RxsiftError(f"{file} cannot be unpacked here, so unpack it first: {error}") from None

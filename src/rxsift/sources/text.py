@@ -11,6 +11,11 @@ from rxsift.tables.columns import Kind
 _CODE_WIDTHS = {Kind.ZIP: 5, Kind.FIPS: 2}
 
 
+def one_array(values: pa.ChunkedArray) -> pa.Array:
+    """As `combine_chunks`, which also unites the dictionaries, but never copies a lone chunk."""
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+
+
 def recode(column: pa.DictionaryArray, change: Callable[[str], str | None] = str) -> pa.DictionaryArray:
     """Apply `change` to each distinct value, and sort the dictionary."""
     values = [

@@ -1,0 +1,33 @@
+import operator
+from functools import partial
+
+import pytest
+
+from rxsift.errors import RxsiftError
+from rxsift.java import require_java
+
+
+def test_results_keep_their_order_and_each_task_is_reported(spark):
+    done = []
+    assert spark.run(abs, [-3, 2, -1], done.append) == [3, 2, 1]
+    assert sorted(done) == [-3, -1, 2]
+
+
+def test_the_earliest_items_error_is_raised(spark):
+    def refuse(item):
+        raise RxsiftError(f"item {item}")
+
+    with pytest.raises(RxsiftError, match=r"^item 1$"):
+        spark.run(refuse, [1, 2, 3])
+
+
+def test_a_crash_is_one_line_without_a_java_trace(spark):
+    with pytest.raises(RxsiftError) as failure:
+        spark.run(partial(operator.truediv, 1), [0], print)
+    assert str(failure.value) == "Spark failed: ZeroDivisionError: division by zero"
+
+
+def test_missing_java_says_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(RxsiftError, match="apt-get install openjdk-17"):
+        require_java()
