@@ -69,6 +69,11 @@ def test_the_group_and_dropped_columns_are_no_features(load, labelled_rows):
     assert keys["group_number"].n_unique() == keys["clinic"].n_unique() == 49
 
 
+def test_part_d_columns_answer_to_the_files_own_spelling(load, labelled_rows):
+    rows = labelled_rows.rename({"NPI": "Prscrbr_NPI", "amount": "Tot Clms", "noise": "Tot Benes"})
+    assert load(rows, group="Prscrbr_NPI", drop="Tot Benes")[0].columns == ["tot_clms", "kind"]
+
+
 def test_a_named_pandas_index_is_no_feature(load, labelled_rows, tmp_path):
     frame = labelled_rows.to_pandas().sort_values("label").rename_axis("position")
     frame.to_parquet(tmp_path / "pandas.parquet")

@@ -52,18 +52,20 @@ class TableFile:
     def batches(self, known_columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """`known_columns` help to find a CSV file's header."""
         if not self._is_parquet():
-            yield from _with_part_d_names(read_loose_table(self.file, known_columns)).iter_slices(BATCH_ROWS)
+            yield from _with_usual_names(read_loose_table(self.file, known_columns)).iter_slices(BATCH_ROWS)
             return
         try:
             for batch in self._dataset().to_batches(batch_size=BATCH_ROWS, batch_readahead=1):
-                yield _with_part_d_names(pl.DataFrame(batch))
+                yield _with_usual_names(pl.DataFrame(batch))
         except (pa.ArrowException, pl.exceptions.DuplicateError) as error:
             raise RxsiftError(f"{self.file} cannot be read as Parquet: {error}") from None
 
     def index_columns(self) -> list[str]:
         """The columns that were the index of a pandas frame."""
         metadata = self._dataset().schema.pandas_metadata if self._is_parquet() else None
-        return [name for name in (metadata or {}).get("index_columns", []) if isinstance(name, str)]
+        return [
+            usual_name(name) for name in (metadata or {}).get("index_columns", []) if isinstance(name, str)
+        ]
 
     def fingerprint(self) -> str:
         with self.file.open() as file:
@@ -111,9 +113,13 @@ def _is_hidden(path: str) -> bool:
     return "/." in path or "/_" in path
 
 
-def _with_part_d_names(rows: pl.DataFrame) -> pl.DataFrame:
-    """CMS writes `Tot_Clms`; the detectors look for `tot_clms`."""
-    names = [_PART_D_NAMES.get(name.strip().lower(), name) for name in rows.columns]
+def usual_name(name: str) -> str:
+    """CMS writes `Tot_Clms` and people `Tot Clms`; the detectors look for `tot_clms`. Other names stay."""
+    return _PART_D_NAMES.get("_".join(name.lower().split()), name)
+
+
+def _with_usual_names(rows: pl.DataFrame) -> pl.DataFrame:
+    names = [usual_name(name) for name in rows.columns]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise RxsiftError(f"more than one column is called {repeated[0]}")
     return rows.rename(dict(zip(rows.columns, names, strict=True)))

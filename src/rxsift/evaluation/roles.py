@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rxsift.errors import RxsiftError, UsageError
-from rxsift.evaluation.pieces import BuildYear, Piece
+from rxsift.evaluation.pieces import BuildYear, Piece, usual_name
 from rxsift.evaluation.profiles import PROFILES, Profile
 from rxsift.evaluation.settings import TrainSettings
 from rxsift.models.recommended.measures import INPUT_COLUMNS
@@ -117,7 +117,7 @@ def _matches(schema: pl.Schema, names: Iterable[str]) -> list[str]:
 
 
 def _find(schema: pl.Schema, name: str, flag: str) -> str:
-    matches = [name] if name in schema else _matches(schema, [name])
+    matches = [name] if name in schema else _matches(schema, [usual_name(name)])
     if len(matches) != 1:
         raise UsageError(f"{flag}: no column is called {name}; {_listing(schema)}")
     return matches[0]
