@@ -25,6 +25,11 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "demo": Command(
+        "go from made-up raw files to a page of leads, offline",
+        "rxsift.demo:DemoSettings",
+        "rxsift.demo:demo",
+    ),
     "build": Command(
         "turn CMS's and OIG's files into labelled tables",
         "rxsift.build.settings:BuildSettings",
@@ -92,10 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A scheduler stops a job with SIGTERM; unwinding releases locks and stops Spark.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        settings = _parse_settings(name, arguments[1:])
-        if is_submitted():
-            adopt_submitted_credentials()
-        resolve_name(COMMANDS[name].function)(settings)
+        run_command(name, arguments[1:])
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in TRAIN_EXTRA_MODULES:
             raise
@@ -107,6 +109,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail(name, "interrupted", 130)
     return 0
+
+
+def run_command(name: str, arguments: Sequence[str]) -> None:
+    settings = _parse_settings(name, arguments)
+    if is_submitted():
+        adopt_submitted_credentials()
+    resolve_name(COMMANDS[name].function)(settings)
 
 
 def _fail(name: str, message: str, exit_code: int) -> int:

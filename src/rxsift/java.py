@@ -47,3 +47,10 @@ def launch_jvm(conf: Any) -> Any:
                 else ""
             )
             raise RxsiftError(f"Spark did not start: {cause[:400]}{advice}") from None
+
+
+if __name__ == "__main__":  # the Makefile asks before it spends minutes on installing
+    try:
+        require_java()
+    except RxsiftError as error:
+        raise SystemExit(str(error)) from None

@@ -1,52 +1,66 @@
 """The 30 aggregates of a prescriber's drug rows."""
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from rxsift.sources.text import one_array
 from rxsift.tables.columns import AGGREGATES, MEASURES, NPI, STATE, TYPE, Column, Kind
 from rxsift.tables.parquet import arrow_schema
 
 SUMMARY_SCHEMA = arrow_schema([NPI, TYPE, STATE, Column("drug_count", Kind.COUNT, ""), *AGGREGATES])
 _SUPPRESSED_BENEFICIARIES = 5  # a blank hides 1 to 10; the papers' choice
-_DESCRIPTIONS = (TYPE.name, STATE.name)
 
 
 def summarise(drugs: pa.Table) -> pa.Table:
-    """One row per NPI, from drug rows sorted by NPI."""
-    measures = [measure.name for measure in MEASURES]
-    text = {name: drugs[name].combine_chunks() for name in _DESCRIPTIONS}
-    numbers = pl.DataFrame(drugs.select(["npi", *measures])).with_columns(
-        pl.col("npi").set_sorted(), *(pl.Series(name, values.indices) for name, values in text.items())
-    )
-    summary = (
-        numbers.lazy()
-        .with_columns(pl.col("tot_benes").fill_null(_SUPPRESSED_BENEFICIARIES))
-        .with_columns(pl.col(measures).cast(pl.Float64))
+    """One row per NPI, from drug rows sorted by NPI. Each NPI's figures depend on its own rows alone."""
+    npis = drugs["npi"].to_numpy()
+    starts = np.flatnonzero(np.diff(npis, prepend=-1))
+    sizes = np.diff(starts, append=len(npis))
+    measures = {measure.name: drugs[measure.name] for measure in MEASURES}
+    measures["tot_benes"] = measures["tot_benes"].fill_null(_SUPPRESSED_BENEFICIARIES)
+    medians = (
+        pl.DataFrame(pa.table({"npi": drugs["npi"], **measures}))
+        .lazy()
+        .set_sorted("npi")
         .group_by("npi", maintain_order=True)
-        .agg(
-            pl.col(
-                _DESCRIPTIONS
-            ).min(),  # rows of one NPI agree in real files; this is so whatever their order
-            pl.len().cast(pl.Int64).alias("drug_count"),
-            *(statistic for measure in measures for statistic in _statistics(measure)),
-        )
-        .with_columns(expression for measure in measures for expression in _blank_where_unknown(measure))
-        .collect(engine="in-memory")  # streaming would add in an order that depends on the split
-        .to_arrow()
+        .median()
+        .collect(engine="in-memory")  # on sorted keys it works on slices, where streaming would hash
     )
-    columns = {name: summary[name].combine_chunks() for name in SUMMARY_SCHEMA.names}
-    for name, values in text.items():
-        columns[name] = pa.DictionaryArray.from_arrays(columns[name], values.dictionary)
+    columns = {"npi": npis[starts], "drug_count": sizes}
+    columns |= {name: _least_text(one_array(drugs[name]), starts) for name in (TYPE.name, STATE.name)}
+    for name, values in measures.items():
+        statistics = _statistics(values, starts, sizes) | {"median": medians[name].to_numpy()}
+        is_unknown = np.isnan(statistics["min"])
+        columns |= {
+            f"{name}_{key}": pa.array(figures, mask=is_unknown) for key, figures in statistics.items()
+        }
     return pa.table(columns, schema=SUMMARY_SCHEMA)
 
 
-def _statistics(measure: str) -> list[pl.Expr]:
-    values = pl.col(measure)
-    statistics = {"min": values.min(), "max": values.max(), "median": values.median()}
-    statistics |= {"mean": values.mean(), "sum": values.sum(), "std": values.std()}
-    return [expression.alias(f"{measure}_{name}") for name, expression in statistics.items()]
+def _least_text(text: pa.DictionaryArray, starts: np.ndarray) -> pa.DictionaryArray:
+    """An NPI's rows agree in real files. Where they do not, the choice must not depend on their order."""
+    blank = len(text.dictionary)
+    codes = np.minimum.reduceat(text.indices.fill_null(blank).to_numpy(), starts)
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes == blank), text.dictionary)
 
 
-def _blank_where_unknown(measure: str) -> list[pl.Expr]:
-    is_known = pl.col(f"{measure}_min").is_not_null()
-    return [pl.when(is_known).then(pl.col(f"{measure}_sum", f"{measure}_std").fill_null(0))]
+def _statistics(column: pa.ChunkedArray, starts: np.ndarray, sizes: np.ndarray) -> dict[str, np.ndarray]:
+    values = column.to_numpy().astype(np.float64, copy=False)  # a null becomes NaN
+
+    def sums(terms: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(np.nan_to_num(terms) if column.null_count else terms, starts)
+
+    counts = sums(np.isfinite(values).astype(np.int64)) if column.null_count else sizes
+    total = sums(values)
+    mean = total / np.maximum(counts, 1)
+    deviations = np.repeat(mean, sizes)
+    deviations -= values
+    deviations *= deviations
+    return {
+        "min": np.fmin.reduceat(values, starts),
+        "max": np.fmax.reduceat(values, starts),
+        "mean": mean,
+        "sum": total,
+        "std": np.sqrt(sums(deviations) / np.maximum(counts - 1, 1)),
+    }

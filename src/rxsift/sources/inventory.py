@@ -21,6 +21,7 @@ from rxsift.sources.packing import RawFile, files_in
 from rxsift.storage import Location
 
 FIRST_YEAR = 2013
+_OUR_BOOKKEEPING = ("_downloads.json", "_superseded/", "_unfinished/", ".rxsift-")
 _YEAR_PATTERNS = (r"(?<![a-z])dy(?:20)?(\d\d)(?!\d)", r"(?<!\d)(?<!ry)20(\d\d)(?!\d)", r"_(\d\d)\.")
 _MUST_BE_DATA = re.compile(
     r"\.(csv|tsv|tab)$|(npi|prescriber|leie|updated|excl|rein|sanc).*\.(txt|xlsx?|ods|bz2|xz|zst|7z|tar|zip)$"
@@ -74,10 +75,10 @@ def _sources(raw: Location, out: Location, skipped: dict[str, str]) -> Iterable[
     out_is_inside = str(out).startswith(f"{raw}/")
     for location in raw.files():
         path = str(location).removeprefix(f"{raw}/")
-        if "/." in f"/{path}" or (out_is_inside and str(location).startswith(f"{out}/")):
+        if path.startswith(_OUR_BOOKKEEPING) or (out_is_inside and str(location).startswith(f"{out}/")):
             continue
-        if "/_" in f"/{path}":
-            skipped[path] = "its name, or its folder's, begins with _"
+        if hidden := re.search(r"/(\.|_|~\$)", f"/{path}"):
+            skipped[path] = f"its name, or its folder's, begins with {hidden[1]}"
             continue
         for file in files_in(location):
             path, stamp, head = str(file).removeprefix(f"{raw}/"), file.stamp(), file.head()
