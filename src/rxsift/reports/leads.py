@@ -41,7 +41,7 @@ def leads(settings: LeadsSettings) -> pl.DataFrame:
         for rows in (chosen, barred)
     )
     made_up = bool((everyone["npi"] >= FIRST_MADE_UP_NPI).any())
-    files = {
+    files: dict[str, bytes | pl.DataFrame] = {
         "leads.parquet": listed,
         "leads.csv": cases_csv(listed),
         "claims_while_excluded.parquet": while_excluded,

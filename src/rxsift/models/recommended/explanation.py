@@ -30,6 +30,6 @@ def of_columns(
 ) -> Explanation:
     """For a table whose features are just its columns."""
     peers = pl.select(
-        **{name: pl.repeat(medians.get(name), rows.height, dtype=pl.Float64) for name in rows.columns}
+        pl.repeat(medians.get(name), rows.height, dtype=pl.Float64).alias(name) for name in rows.columns
     )
     return Explanation(contributions[rows.columns], rest, rows, peers, medians)

@@ -38,7 +38,8 @@ class TrimmedGaussian:
         count, width = ordinary.shape
         self.mean_ = ordinary.mean(axis=0)
         covariance = (ordinary - self.mean_).T @ (ordinary - self.mean_) / count
-        self.precision_ = np.linalg.inv(covariance + np.eye(width) * (_LEAST_RIDGE + (width / count) ** 2))
+        ridge = _LEAST_RIDGE + (width / count) ** 3  # Matters only where columns are nearly as many as rows.
+        self.precision_ = np.linalg.inv(covariance + ridge * np.eye(width))
         self.distance_unit_ = _upper_spread(self._distance_parts(matrix).sum(axis=1))
         self.isolation_unit_ = _upper_spread(isolation)
         return self

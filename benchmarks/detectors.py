@@ -1,0 +1,168 @@
+"""The recommended detectors beside their peers on real data, and the trials of single features.
+
+    python benchmarks/detectors.py ../shared/data [--parts cohort,features,cards,anomaly] [--rounds 3]
+
+Folds are by prescriber where there is one. Brackets hold 95% intervals from a paired bootstrap.
+"""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rxsift.console import show, show_table
+from rxsift.evaluation.bootstrap import Bootstrap, Estimate
+from rxsift.evaluation.folds import assign_folds
+from rxsift.models import make_model
+from rxsift.models.recommended.drug_mix import DRUG_FEATURES, drug_features
+
+FOLDS = 5
+SETTINGS = {"catboost": {"depth": 5, "trees": 300}}
+
+
+@dataclass(frozen=True)
+class Result:
+    auc: Estimate
+    precision: Estimate
+    """Average precision, as the mean over folds that `rxsift train` reports."""
+    pooled: Estimate
+    """Average precision over all the folds' scores together, which is steadier with few positives."""
+    lift: Estimate
+
+
+def cross_validate(name: str, table: pl.DataFrame, rounds: int) -> Result:
+    labels = table["label"].to_numpy()
+    groups = table["prescriber"].to_numpy() if "prescriber" in table else np.arange(table.height)
+    rows, whole = table.drop("label", "prescriber", "year", strict=False), Bootstrap(labels, groups)
+    aucs, precisions, pooled, lifts = [], [], [], []
+    for round_number in range(rounds):
+        folds, scores = assign_folds(labels, groups, FOLDS, 0, round_number), np.empty(table.height)
+        for fold in range(FOLDS):
+            held = folds == fold
+            model = make_model(name, seed=round_number * FOLDS + fold, **SETTINGS.get(name, {}))
+            scores[held] = model.fit(rows.filter(~held), labels[~held]).decision_function(rows.filter(held))
+            part = Bootstrap(labels[held], groups[held])
+            aucs.append(part.roc_auc(scores[held]))
+            precisions.append(part.average_precision(scores[held]))
+        pooled.append(whole.average_precision(scores))
+        lifts.append(whole.top(scores, table.height // 100).lift)
+    return Result(*map(Estimate.mean, (aucs, precisions, pooled, lifts)))
+
+
+def written(estimate: Estimate, pattern: str = ".3f") -> str:
+    low, high = estimate.interval
+    return f"{estimate.value:{pattern}} ({low:{pattern}} to {high:{pattern}})"
+
+
+def show_results(title: str, results: dict[str, Result]) -> None:
+    show("")
+    show_table(
+        [title, "AUC", "Average precision", "The same, pooled", "Lift in the top 1%"],
+        [
+            [name, *map(written, (result.auc, result.precision, result.pooled)), written(result.lift, ".1f")]
+            for name, result in results.items()
+        ],
+    )
+
+
+def judge(claim: str, estimate: Estimate, goal: float) -> None:
+    show(f"{'met   ' if estimate.value >= goal else 'MISSED'} {claim}: {written(estimate)}, goal {goal}")
+
+
+def compare(title: str, table: pl.DataFrame, rounds: int) -> dict[str, Result]:
+    names = "supervised", "catboost", "unsupervised", "isolation-forest", "copod"
+    results = {name: cross_validate(name, table, rounds) for name in names}
+    show_results(f"{title}, prevalence {table['label'].mean():.4f}", results)
+    return results
+
+
+def cohort(data: Path, rounds: int) -> None:
+    results = compare("Part D cohort", pl.read_parquet(data / "partd_cohort.parquet"), rounds)
+    judge("supervised, AUC", results["supervised"].auc, 0.8)
+    for figure in "precision", "pooled":
+        of = {name: getattr(result, figure) for name, result in results.items()}
+        better = max("isolation-forest", "copod", key=lambda name: of[name].value)
+        judge(f"supervised over catboost, {figure}", of["supervised"] / of["catboost"], 2.5)
+        judge(f"unsupervised over {better}, {figure}", of["unsupervised"] / of[better], 2)
+
+
+def cards(data: Path, rounds: int) -> None:
+    table = pl.read_parquet(data / "creditcard.parquet").drop("Time").rename({"Class": "label"})
+    results = compare("Cards", table, rounds)
+    judge("supervised, average precision", results["supervised"].precision, 0.87)
+    judge("unsupervised, average precision", results["unsupervised"].precision, 0.7)
+    show(
+        "supervised less catboost: "
+        + written(results["supervised"].precision - results["catboost"].precision)
+    )
+
+
+def anomaly(data: Path, rounds: int) -> None:
+    names = "unsupervised", "isolation-forest"
+    precisions = {
+        file.stem: [cross_validate(name, pl.read_parquet(file), rounds).precision for name in names]
+        for file in sorted((data / "anomaly").glob("*.parquet"))
+    }
+    ours, forest = precisions["mean"] = [
+        Estimate.mean(each) for each in zip(*precisions.values(), strict=True)
+    ]
+    show("")
+    show_table(
+        ["Average precision", *names], [[name, *map(written, pair)] for name, pair in precisions.items()]
+    )
+    judge("unsupervised less isolation-forest", ours - forest, 0)
+
+
+def trial(title: str, table: pl.DataFrame, additions: dict[str, list[str]], rounds: int) -> None:
+    """Each detector without any of the additions' columns, and then with each addition."""
+    optional = {name for names in additions.values() for name in names}
+    for detector in "unsupervised", "supervised":
+        results = {}
+        for addition, names in ({"none": []} | additions).items():
+            # Blank, not absent, so that the table is still taken for Part D's.
+            blanked = table.with_columns(
+                pl.lit(None, pl.Float64).alias(name) for name in optional - set(names)
+            )
+            results[addition] = cross_validate(detector, blanked, rounds)
+        show_results(f"{title}, {detector}, adding", results)
+        for addition in additions:
+            gains = (
+                getattr(results[addition], name) - getattr(results["none"], name)
+                for name in ("auc", "pooled")
+            )
+            show("{}: AUC {}, pooled {}".format(addition, *(written(gain, "+.3f") for gain in gains)))
+
+
+def features(data: Path, rounds: int) -> None:
+    drugs = pl.read_parquet(data / "partd_drug_mix.parquet")
+    drugs = drugs.rename({"prescriber": "npi", "brnd_name": "gnrc_name"})
+    about = pl.col("prscrbr_type", "prscrbr_state_abrvtn", "label").first()
+    table = (
+        drugs.group_by("npi")
+        .agg(about, pl.col("tot_clms").sum())
+        .join(drug_features(lambda: [drugs]), on="npi")
+    )
+    additions = {name: [name] for name in DRUG_FEATURES} | {"all": list(DRUG_FEATURES)}
+    trial("Drug mix", table.sort("npi").rename({"npi": "prescriber"}), additions, rounds)
+
+    table = pl.read_parquet(data / "partd_cohort.parquet")
+    totals = pl.col("tot_clms", "tot_drug_cst").name.prefix("previous_")
+    before = table.filter(year=2013).select("prescriber", totals)
+    table = table.filter(year=2014).join(before, on="prescriber", how="left", maintain_order="left")
+    trial("Cohort of 2014", table, {"the year before": before.columns[1:]}, rounds)
+
+
+PARTS = {part.__name__: part for part in (cohort, features, cards, anomaly)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="the folder of real data")
+    parser.add_argument("--parts", default=",".join(PARTS), help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=3, help="times to deal the five folds (default: 3)")
+    arguments = parser.parse_args()
+    for part in arguments.parts.split(","):
+        PARTS[part](arguments.data, arguments.rounds)

@@ -1,0 +1,66 @@
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+from rxsift.models.recommended.drug_mix import DRUG_INPUTS, drug_features
+from rxsift.models.recommended.history import ADDED_COLUMNS, partd_features
+from rxsift.tables.output import Output
+
+
+def drug_rows(*rows):
+    types = pl.Int64, pl.String, pl.String, pl.Int64
+    return pl.DataFrame(rows, schema=dict(zip(DRUG_INPUTS, types, strict=True)), orient="row")
+
+
+def test_drug_figures_by_hand():
+    rows = drug_rows(
+        (1, "Dentist", "Oxycodone Hcl", 20),
+        (1, "Dentist", "Oxycodone Hcl", 20),  # A second brand of it.
+        (1, "Dentist", "Tramadol Hcl", 30),
+        (1, "Dentist", "Alprazolam", 30),
+        (2, "Dentist", "Amoxicillin", 50),
+    )
+    assert drug_features(lambda: [rows]).sort("npi").rows() == [
+        (1, 40, 70, 30, 40, 0.5),
+        (2, 0, 0, 0, 50, 0.5),
+    ]
+
+
+@pytest.mark.parametrize("name", ["Acetazolamide", "Brinzolamide", "Apomorphine Hcl", "Tiotropium Bromide"])
+def test_drugs_with_similar_names_are_in_no_class(name):
+    assert drug_features(lambda: [drug_rows((1, None, name, 11))]).row(0) == (1, 0, 0, 0, 11, 0)
+
+
+@given(
+    claims=st.dictionaries(
+        st.tuples(st.integers(1, 6), st.sampled_from(["Fentanyl", "Diazepam", "Lisinopril"])),
+        st.integers(11, 999),
+        min_size=1,
+    ),
+    split=st.integers(0, 6),
+)
+def test_where_the_files_are_split_changes_nothing(claims, split):
+    rows = drug_rows(*((npi, ["A", "B", None][npi % 3], drug, n) for (npi, drug), n in claims.items()))
+    whole = drug_features(lambda: [rows]).sort("npi")
+    halves = [rows.filter(pl.col("npi") <= split), rows.filter(pl.col("npi") > split)]
+    assert_frame_equal(drug_features(lambda: halves).sort("npi"), whole, abs_tol=2e-6)
+    assert whole["drug_mix_distance"].is_between(0, 1).all()
+
+
+def test_a_builds_rows_gain_their_drug_figures_and_the_year_before(made_up_output):
+    output = Output(made_up_output)
+    rows = partd_features(output, [2016, 2017])
+    assert_frame_equal(rows.drop(ADDED_COLUMNS), output.read("provider_year", [2016, 2017]))
+    first, second = rows.partition_by("year")
+    assert first["previous_tot_clms"].count() == 0
+    both = second.join(first, on="npi")
+    assert both["previous_tot_clms"].to_list() == both["tot_clms_right"].to_list()
+    assert (rows["top_drug_clms"].is_not_null() == rows["in_drug_file"]).all()
+    assert (rows["top_drug_clms"] >= rows["tot_clms_max"]).all()
+
+
+def test_columns_can_be_chosen(made_up_output):
+    rows = partd_features(Output(made_up_output), [2019], ["tot_clms", "year", "sedative_clms"])
+    assert rows.columns == ["npi", "tot_clms", "year", *ADDED_COLUMNS]

@@ -1,0 +1,44 @@
+import shutil
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+
+from rxsift.reports.leads import leads
+from rxsift.reports.settings import LeadsSettings
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def run_leads(cache, tmp_path_factory):
+    def run(data, **settings):
+        folder = tmp_path_factory.mktemp("leads")
+        return SimpleNamespace(
+            rows=leads(LeadsSettings(data=data, out=folder, cache=cache, **settings)), folder=folder
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def everyone(run_leads, made_up_output):
+    """The whole ranking of 2017."""
+    return run_leads(made_up_output, year=2017, top=10**6, include_excluded=True).rows
+
+
+@pytest.fixture
+def copied(made_up_output, tmp_path):
+    """A copy of the build, and `edit`, which rewrites the files under one of its folders."""
+    root = shutil.copytree(made_up_output, tmp_path / "tables")
+
+    def edit(folder, change):
+        files = list((root / folder).rglob("*.parquet"))
+        assert files
+        for file in files:
+            change(pl.read_parquet(file.read_bytes())).write_parquet(file)
+
+    return SimpleNamespace(root=root, edit=edit)

@@ -1,0 +1,119 @@
+from datetime import date
+
+import polars as pl
+import polars.selectors as cs
+import pytest
+from polars.testing import assert_frame_equal
+
+from rxsift.cli import main
+from rxsift.console import NO_ACCUSATION
+from rxsift.errors import UsageError
+from rxsift.evaluation.pages import MADE_UP
+from rxsift.reports.backtest import backtest
+from rxsift.reports.settings import BacktestSettings
+from rxsift.tables.codes import FRAUD_OR_DRUG_CODES
+from rxsift.tables.output import Output
+
+CUTOFF = date(2020, 5, 30)
+"""The day before 2018 comes out."""
+LATER = date(2020, 5, 31)
+MODELS = "supervised,unsupervised,isolation-forest,logistic-regression"
+
+
+@pytest.fixture(scope="module")
+def run(cache, tmp_path_factory):
+    def run(data, cutoff=CUTOFF, models=MODELS):
+        out = tmp_path_factory.mktemp("backtest")
+        results = backtest(
+            BacktestSettings(data=data, out=out, cutoff=cutoff, models=models, cache=cache, cores=1)
+        )
+        return results, pl.read_parquet(out / "scores.parquet"), (out / "backtest.html").read_text()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def original(run, made_up_output):
+    return run(made_up_output)
+
+
+def test_hits_are_later_exclusions_of_those_not_yet_excluded(original, made_up_output):
+    results, scores, page = original
+    output = Output(made_up_output)
+    exclusions, began = output.exclusions(), pl.col("excl_date")
+    assert scores.columns == ["npi", "excluded_later", *MODELS.split(","), "cost"]
+    assert set(results["year"]) == {2017}
+    assert set(scores["npi"]) < set(output.read("provider_year", [2017])["npi"])
+    assert not set(scores["npi"]) & set(
+        exclusions.filter(began <= CUTOFF, pl.col("rein_date").is_null())["npi"]
+    )
+    later = exclusions.filter(
+        began.is_between(LATER, date(2023, 5, 30)),
+        pl.col("excl_type").is_in(FRAUD_OR_DRUG_CODES),
+        pl.col("rein_date").ne_missing(began),
+    )
+    assert set(scores.filter("excluded_later")["npi"]) == set(later["npi"]) & set(scores["npi"])
+    for row in results.iter_rows(named=True):
+        hits = scores.top_k(row["k"], by=row["model"])["excluded_later"].sum()
+        assert row["hits_low"] <= row["hits"] == pytest.approx(hits)
+        assert row["lift"] == pytest.approx(hits / row["k"] / scores["excluded_later"].mean())
+    assert results.filter(model="supervised", top="100")["extra_hits_low"].item() > 0
+    assert NO_ACCUSATION in page
+    assert MADE_UP in page
+
+
+def test_nothing_dated_after_the_cutoff_changes_a_score(run, original, copied):
+    _, scores, _ = original
+
+    def rewrite_the_future(rows):
+        endings = pl.col("rein_date", "waiver_date")
+        past = rows.filter(pl.col("excl_date") <= CUTOFF)
+        past = past.with_columns(pl.when(endings <= CUTOFF).then(endings).otherwise(LATER))
+        future = scores[::3].select("npi", excl_type=pl.lit("1128a1"), excl_date=LATER)
+        return pl.concat([past, future], how="diagonal")
+
+    copied.edit("exclusions", rewrite_the_future)
+    # The build's label comes from the whole list, later exclusions included.
+    copied.edit("provider_year", lambda rows: rows.with_columns(fraud=1 - pl.col("fraud")))
+    for table in "provider_year", "provider_drug":
+        for year in 2018, 2019:
+            copied.edit(
+                f"{table}/year={year}", lambda rows: rows[::2].with_columns(cs.starts_with("tot_") * 7)
+            )
+    _, changed, _ = run(copied.root)
+    assert not changed["excluded_later"].equals(scores["excluded_later"])
+    assert_frame_equal(changed.drop("excluded_later"), scores.drop("excluded_later"), check_exact=True)
+
+
+def test_an_exclusion_on_the_cutoff_is_known(run, original, copied):
+    _, scores, _ = original
+    added = scores[:1].select("npi", excl_type=pl.lit("1128a1"), excl_date=CUTOFF)
+    copied.edit("exclusions", lambda rows: pl.concat([rows, added], how="diagonal"))
+    _, changed, _ = run(copied.root, models="supervised")
+    assert changed["npi"].equals(scores["npi"][1:])
+    assert not changed["supervised"].equals(scores["supervised"][1:])
+
+
+def test_a_year_is_known_from_17_months_after_its_end(run, made_up_output):
+    assert set(run(made_up_output, LATER, "unsupervised")[0]["year"]) == {2018}
+    with pytest.raises(UsageError, match="2016, came out on 2018-05-31"):
+        run(made_up_output, date(2018, 5, 30))
+
+
+def test_the_default_cutoff_leaves_a_whole_horizon(run, copied):
+    copied.edit("exclusions", lambda rows: rows.filter(pl.col("excl_date") <= date(2022, 12, 31)))
+    assert set(run(copied.root, None, "unsupervised")[0]["cutoff"]) == {date(2019, 5, 31)}
+
+
+def test_without_exclusions_the_label_free_models_still_run(run, copied):
+    copied.edit("exclusions", lambda rows: rows.clear())
+    results, scores, page = run(copied.root, None)
+    assert scores.columns[2:] == ["unsupervised", "isolation-forest", "cost"]
+    assert results["hits"].sum() == 0
+    assert "Left out: supervised, logistic-regression" in page
+    assert "later hits may be missing" in page
+
+
+def test_an_unknown_model_is_named(capsys):
+    assert main(["backtest", "--data", "tables", "--models", "oracle"]) == 2
+    assert "no model is called oracle" in capsys.readouterr().err
