@@ -55,9 +55,9 @@ def _exclusions(settings: SynthSettings, last_year: int) -> pl.DataFrame:
     )
     rows = pl.concat([named, named.gather_every(20), unnamed])
     count = len(rows)
-    excluded_on = pl.date("exclusion_year", pl.Series(random.integers(1, 13, count)), 20)
-    fate, is_old = pl.lit(pl.Series(random.random(count))), pl.col("exclusion_year") <= last_year - 3
-    reinstated = pl.date(last_year, pl.Series(random.choice(_SUPPLEMENT_MONTHS, count)), 20)
+    excluded_on = pl.date("exclusion_year", pl.lit(random.integers(1, 13, count)), 20)
+    fate, is_old = pl.lit(random.random(count)), pl.col("exclusion_year") <= last_year - 3
+    reinstated = pl.date(last_year, pl.lit(random.choice(_SUPPLEMENT_MONTHS, count)), 20)
     return rows.with_columns(
         code=pl.Series(random.choice(list(_CODES), count, p=list(_CODES.values()))),
         excluded_on=excluded_on,

@@ -119,7 +119,7 @@ def _distinct(beneficiaries: np.ndarray) -> np.ndarray:
 def _claim_groups(groups: dict[str, tuple[pl.Expr, pl.Expr]], cost: str) -> dict[str, pl.Expr]:
     """Groups that add up to all claims, so one that is small hides the others too."""
     least = pl.min_horizontal(pl.when(count > 0).then(count) for count, _ in groups.values())
-    columns = {}
+    columns: dict[str, pl.Expr] = {}
     for name, (count, cents) in groups.items():
         flag = pl.when(count > 0).then(_flag(count, least))
         columns[f"{name}_Sprsn_Flag"] = flag
