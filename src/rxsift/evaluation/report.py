@@ -61,17 +61,24 @@ def render_report(run: Run, results: Sequence[ModelResult], failures: Mapping[st
             for measure in ("average_precision", "paper_auprc")
         },
         is_replication=profile in PUBLISHED,
-        published={
-            title: {model: figures for (model, _), figures in sorted(PUBLISHED[name].items())}
-            for name, title in _DATA_SETS.items()
-            if profile == name or profile not in PUBLISHED
-        },
+        published=_published(profile, results),
         unpublished=Published(),
     )
 
 
 def _prevalence(run: Run) -> float:
     return run.data["positives"] / run.data["rows"]
+
+
+def _published(profile: str | None, results: Sequence[ModelResult]) -> dict[str, dict[str, Published]]:
+    """By data set and model, each at its last iteration: the profile's data set, or else both."""
+    names = {result.name for result in results}
+    published = {
+        title: {model: figures for (model, _), figures in sorted(PUBLISHED[name].items()) if model in names}
+        for name, title in _DATA_SETS.items()
+        if profile == name or profile not in PUBLISHED
+    }
+    return {title: figures for title, figures in published.items() if figures}
 
 
 def _cleaning(result: ModelResult, profile: str | None) -> dict[str, Any]:
