@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import io
 import os
 import signal
 import sys
@@ -96,6 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = _top_parser().parse_args(arguments[:1] or ["--help"]).command
     # A scheduler stops a job with SIGTERM; unwinding releases locks and stops Spark.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may be ASCII
     try:
         run_command(name, arguments[1:])
     except ModuleNotFoundError as error:

@@ -71,7 +71,7 @@ FORMS = {
     "index column": lambda rows: as_csv([number or "", *row] for number, row in enumerate(rows)),
     "R's write.table": as_r_table,
     "dollars": respelled("_cst$", lambda cell: f"${float(cell):,.2f}"),
-    "thousands": respelled("clms$|suply$", lambda cell: f"{int(cell):,}"),
+    "thousands": respelled("npi$|date$|clms$|suply$", lambda cell: f"{int(cell):,}"),
     "decimal commas": respelled("_cst$|fills$|age$", lambda cell: cell.replace(".", ","), delimiter=";"),
     "floats": respelled("npi$|clms$|benes$|date$|zip5$", lambda cell: str(float(cell))),
     "zeros lost": respelled("npi$|date$|zip5$|fips$", lambda cell: cell.lstrip("0") or "0"),
@@ -172,6 +172,11 @@ def test_saved_form_of_a_table_to_train_on(tmp_path, form):
         (ANN, "Mayaguez", 1100, 1234.5, "02115", 1),
         (9003000134, "a, b", None, 0.25, None, 0),
     ]
+
+
+def test_empty_rows_of_a_table_without_npis_are_dropped(tmp_path):
+    (tmp_path / "table.csv").write_text("x,label\n1,0\n,\n\n,1\n\n")
+    assert read_loose_table(Location.parse(tmp_path / "table.csv"), ["label"]).rows() == [(1, 0), (None, 1)]
 
 
 def test_a_typo_does_not_turn_a_column_of_numbers_into_categories(tmp_path):

@@ -9,7 +9,8 @@ _TIME_OF_DAY = r"[ T]\d?\d:\d\d.*$"
 
 
 def _year_first(text: pl.Expr) -> pl.Expr:
-    digits = text.str.replace(r"[.,]0$", "").str.replace_all(",", "").str.extract(r"^(\d{8})$")
+    as_number = r"^(\d\d[,.\s]?\d{3}[,.\s]?\d{3})(?:[.,]0+)?$"
+    digits = text.str.extract(as_number).str.replace_all(r"\D", "")
     spaced = text.str.extract(r"^(\d{4}[-/.]\d\d?[-/.]\d\d?)$").str.replace_all(r"[/.]", "-")
     return pl.coalesce(
         digits.str.to_date("%Y%m%d", strict=False), spaced.str.to_date("%Y-%m-%d", strict=False)

@@ -16,7 +16,7 @@ from rxsift.sources.whole import read_whole
 from rxsift.storage import Location
 from rxsift.tables.columns import NPI, PROVIDER_YEAR_COLUMNS, Column, Kind
 
-_BLANKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
+_BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _FIXED_KINDS = {
     "prscrbr_npi": NPI.kind,
     **{

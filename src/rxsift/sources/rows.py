@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 from typing import NamedTuple
 
@@ -53,7 +53,8 @@ def read_rows(data: bytes | pa.Buffer, layout: Layout, split: Split, keep_going:
     except pa.ArrowInvalid:
         pass
     else:
-        if all(_is_sound(rows.table[column.name], column) for column in layout.columns):
+        is_sound = all(_is_sound(rows.table[column.name], column) for column in layout.columns)
+        if is_sound and not _blank_rows(rows.table).any():
             return rows
     return _read_with_care(bytes(data).decode(errors="replace"), layout, split, keep_going)
 
@@ -139,7 +140,7 @@ def _read_with_care(text: str, layout: Layout, split: Split, keep_going: bool) -
         raise BadRow(layout.file_name, line, None, cause).error()
 
     row_numbers = np.delete(np.arange(row_count), skipped)
-    is_blank = np.logical_and.reduce([_is_null(values) for values in cells.columns])
+    is_blank = _blank_rows(cells)
     is_bad = np.zeros(len(cells), bool)
     arrays = {}
     for column in layout.columns:
@@ -166,6 +167,12 @@ def _read_with_care(text: str, layout: Layout, split: Split, keep_going: bool) -
             raise bad[0].error()
     table = table.filter(~(is_blank | is_bad))
     return Rows(table, row_count - len(table) - len(bad), bad)
+
+
+def _blank_rows(table: pa.Table) -> np.ndarray:
+    if not all(values.null_count for values in table.columns):
+        return np.zeros(len(table), bool)
+    return reduce(np.logical_and, map(_is_null, table.columns))
 
 
 def _is_null(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
