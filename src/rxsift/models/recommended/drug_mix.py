@@ -26,7 +26,9 @@ def drug_features(parts: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFrame:
     claims = pl.col("tot_clms")
     return pl.concat(
         _shares(part)
-        .join(usual, on=["prscrbr_type", "gnrc_name"], nulls_equal=True, maintain_order="left")
+        .group_by("npi", "gnrc_name")  # A generic's brands are one drug.
+        .agg(pl.col("prscrbr_type").first(), pl.col("tot_clms", "share").sum())
+        .join(usual, on=["prscrbr_type", "gnrc_name"], nulls_equal=True)
         .group_by("npi")
         .agg(
             *((claims * pl.col(name)).sum().alias(name) for name in _DRUG_CLASSES),
@@ -39,14 +41,12 @@ def drug_features(parts: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFrame:
 
 
 def _shares(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each generic's share of each prescriber's claims, its brands taken together."""
+    """Each row's share of its prescriber's claims."""
     claims = pl.col("tot_clms")
-    return (
-        rows.filter(claims > 0)
-        .with_columns(pl.col("prscrbr_type", "gnrc_name").cast(pl.Categorical))
-        .group_by("npi", "gnrc_name")
-        .agg(pl.col("prscrbr_type").first(), claims.sum())
-        .with_columns(share=claims / claims.sum().over("npi"))
+    # A window over rows that are known to be sorted is several times quicker.
+    rows = rows.set_sorted("npi") if rows["npi"].is_sorted() else rows
+    return rows.filter(claims > 0).with_columns(
+        pl.col("prscrbr_type", "gnrc_name").cast(pl.Categorical), share=claims / claims.sum().over("npi")
     )
 
 

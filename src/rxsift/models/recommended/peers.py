@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from rxsift.models.recommended.measures import CLAIMS, MEASURES, SPECIALTY, as_inputs, figures
+from rxsift.models.recommended.measures import CLAIMS, INPUT_COLUMNS, MEASURES, SPECIALTY, as_inputs, figures
 from rxsift.models.recommended.sampling import sample_rows
 
 _MOST_ROWS = 2_000_000
@@ -30,7 +30,8 @@ class Peers:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, seed: int = 0) -> Self:
-        inputs = as_inputs(sample_rows(rows, _MOST_ROWS, seed))
+        used = pl.DataFrame([column for column in rows if column.name.lower() in INPUT_COLUMNS])
+        inputs = as_inputs(sample_rows(used, _MOST_ROWS, seed))
         specialties = inputs[SPECIALTY].drop_nulls().unique().sort().to_list()
         groups = positions_in(inputs[SPECIALTY], specialties)
         order = np.argsort(groups, kind="stable")

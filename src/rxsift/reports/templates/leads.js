@@ -63,7 +63,7 @@ function trend(lead) {
     count(year.tot_benes),
     count(year.opioid_tot_clms),
     dollars(year.tot_drug_cst),
-    bar(year.tot_drug_cst, greatest, 4),
+    bar(year.tot_drug_cst, greatest, 3),
   ]));
 }
 
@@ -81,7 +81,7 @@ function open(lead) {
     ...lead.exclusions.map((text) => make("p", { className: "notice failure" }, text)),
     make("dl", { className: "facts" },
       fact("Score", lead.score.toFixed(2)),
-      fact("National rank", count(lead.national_rank)),
+      fact(lead.already_excluded ? "Would rank" : "National rank", count(lead.national_rank)),
       fact("Drug costs", dollars(lead.tot_drug_cst)),
       fact("Above peers", dollars(lead.cost_above_peers))),
     make("h3", {}, "What raised the score"), reasons(lead),
