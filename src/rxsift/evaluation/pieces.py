@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from rxsift.errors import RxsiftError, UsageError
+from rxsift.evaluation.parquet import BATCH_ROWS, read_batches
 from rxsift.models.recommended.history import partd_features
 from rxsift.sources.loose_table import read_loose_table
 from rxsift.storage import Location
 from rxsift.tables.columns import PROVIDER_YEAR_COLUMNS
 from rxsift.tables.output import Output
 
-BATCH_ROWS = 262_144
 _PART_D_NAMES = {column.name: column.name for column in PROVIDER_YEAR_COLUMNS} | {"prscrbr_npi": "npi"}
 
 
@@ -55,8 +55,11 @@ class TableFile:
             yield from _with_usual_names(read_loose_table(self.file, known_columns)).iter_slices(BATCH_ROWS)
             return
         try:
-            for batch in self._dataset().to_batches(batch_size=BATCH_ROWS, batch_readahead=1):
-                yield _with_usual_names(pl.DataFrame(batch))
+            [fragment] = self._dataset().get_fragments()
+            from_path = ds.get_partition_keys(fragment.partition_expression)
+            constants = [pl.lit(value).alias(name) for name, value in from_path.items()]
+            for rows in read_batches(self.file):
+                yield _with_usual_names(rows.with_columns(constants))
         except (pa.ArrowException, pl.exceptions.DuplicateError) as error:
             raise RxsiftError(f"{self.file} cannot be read as Parquet: {error}") from None
 

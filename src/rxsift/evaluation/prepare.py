@@ -2,20 +2,19 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 
 from rxsift.errors import RxsiftError
 from rxsift.evaluation.folds import assign_folds
-from rxsift.evaluation.pieces import BATCH_ROWS, Piece
+from rxsift.evaluation.parquet import appending, read_batches, read_parquet, write_parquet
+from rxsift.evaluation.pieces import Piece
 from rxsift.evaluation.roles import USUAL_LABELS, Roles, choose_roles, naming_columns
-from rxsift.evaluation.run_folder import Run, read_parquet, write_parquet
+from rxsift.evaluation.run_folder import Run
 from rxsift.evaluation.settings import TrainSettings
 from rxsift.evaluation.values import as_feature, as_group, as_label, is_made_up
 from rxsift.storage import Location
@@ -51,12 +50,9 @@ class Table:
         """A model's features in the chosen rows, without ever holding the others."""
         start, kept = 0, []
         for part in self.parts:
-            with part.features_file.open() as file:
-                for batch in pq.ParquetFile(file).iter_batches(
-                    BATCH_ROWS, columns=self.roles.features[model]
-                ):
-                    kept.append(pl.DataFrame(batch).filter(chosen[start : start + len(batch)]))
-                    start += len(batch)
+            for rows in read_batches(part.features_file, self.roles.features[model]):
+                kept.append(rows.filter(chosen[start : start + rows.height]))
+                start += rows.height
         return pl.concat(kept)
 
     def keys(self) -> pl.DataFrame:
@@ -69,23 +65,19 @@ class Table:
 
 def prepare_part(settings: TrainSettings, piece: Piece, folder: Location) -> Part | None:
     """None for a piece without rows."""
-    features_file, keys_file = folder / "features.parquet", folder / "keys.parquet"
-    keys: list[pl.DataFrame] = []
-    with ExitStack() as files:
-        for rows in _batches(settings, piece):
-            if not keys:
-                roles = choose_roles(rows.schema, piece, settings)
-                needed = dict.fromkeys(chain(*roles.features.values()))
-            features = pl.DataFrame([as_feature(rows[name]) for name in needed])
-            arrow = features.to_arrow()
-            if not keys:
-                stream = files.enter_context(features_file.create())
-                writer = files.enter_context(pq.ParquetWriter(stream, arrow.schema, use_dictionary=False))
-            writer.write_table(arrow)
-            keys.append(_keys(rows, roles))
-    if not keys:
+    batches = _batches(settings, piece)
+    if (first := next(batches, None)) is None:
         return None
-    write_parquet(pl.concat(keys), keys_file)
+    roles = choose_roles(first.schema, piece, settings)
+    features, features_file, keys_file = _features(first, roles), folder / "features", folder / "keys"
+    # Keys are not gathered in memory, where each would keep its whole batch alive.
+    with (
+        appending(features_file, features) as add_features,
+        appending(keys_file, _keys(first, roles)) as add_keys,
+    ):
+        for rows in chain([first], batches):
+            add_features(_features(rows, roles))
+            add_keys(_keys(rows, roles))
     return Part(str(piece), piece.fingerprint(), roles, dict(features.schema), features_file, keys_file)
 
 
@@ -139,6 +131,10 @@ def _batches(settings: TrainSettings, piece: Piece) -> Iterator[pl.DataFrame]:
             rows = rows.filter(*_FILE_FLAGS)
         if rows.height:
             yield rows
+
+
+def _features(rows: pl.DataFrame, roles: Roles) -> pl.DataFrame:
+    return pl.DataFrame([as_feature(rows[name]) for name in dict.fromkeys(chain(*roles.features.values()))])
 
 
 def _keys(rows: pl.DataFrame, roles: Roles) -> pl.DataFrame:

@@ -8,7 +8,8 @@ import polars as pl
 import polars.selectors as cs
 
 from rxsift.evaluation.bootstrap import Estimate
-from rxsift.evaluation.run_folder import Run, read_parquet
+from rxsift.evaluation.parquet import read_parquet
+from rxsift.evaluation.run_folder import Run
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,13 @@ import polars as pl
 
 from rxsift.console import log
 from rxsift.errors import RxsiftError, UsageError
+from rxsift.evaluation.parquet import read_parquet
 from rxsift.storage import Location
 
 FORMAT_VERSION = 1
 _MANIFEST = "run.json"
 # In the order that they are set aside: a unit must never outlast its scores, nor any result its manifest.
 _OURS = ("units", "scores", "folds", "models", "metrics.parquet", "report.html", _MANIFEST)
-
-
-def read_parquet(file: Location, columns: list[str] | None = None) -> pl.DataFrame:
-    return pl.read_parquet(file.read_bytes(), columns=columns)
-
-
-def write_parquet(rows: pl.DataFrame, file: Location) -> None:
-    with file.create() as stream:
-        rows.write_parquet(stream)
 
 
 class Run:
@@ -62,6 +54,10 @@ class Run:
 
     def fold_file(self, round_number: int, fold: int) -> Location:
         return self.root / f"folds/round={round_number}/fold={fold}/part.parquet"
+
+    def test_rows(self, place: tuple[int, int], columns: list[str] | None = None) -> pl.DataFrame:
+        """The positions, labels and names of a round and fold's test rows."""
+        return read_parquet(self.fold_file(*place), columns)
 
     def scores_file(self, model: str, round_number: int, fold: int) -> Location:
         return self.root / f"scores/model={model}/round={round_number}/fold={fold}/part.parquet"

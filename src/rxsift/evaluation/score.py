@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from rxsift.console import NO_ACCUSATION, progress, show
 from rxsift.errors import RxsiftError, UsageError
 from rxsift.evaluation.pages import MADE_UP
+from rxsift.evaluation.parquet import appending
 from rxsift.evaluation.pieces import Piece, list_pieces
 from rxsift.evaluation.roles import is_number, naming_columns
 from rxsift.evaluation.settings import ScoreSettings
@@ -35,12 +36,11 @@ def score(settings: ScoreSettings) -> None:
         raise RxsiftError(f"{settings.data} has no rows")
 
     rows, flagged, made_up = 0, 0, False
-    schema = first.to_arrow().schema.with_metadata({_NOTICE_KEY: NO_ACCUSATION})
-    with out.create() as stream, pq.ParquetWriter(stream, schema) as writer:
+    with appending(out, first, {_NOTICE_KEY: NO_ACCUSATION}) as append:
         for batch in chain([first], batches):
             if batch.schema != first.schema:
                 raise RxsiftError(f"the files in {settings.data} have different columns or types")
-            writer.write_table(batch.to_arrow())
+            append(batch)
             rows, flagged = rows + batch.height, flagged + int(batch["flagged"].sum())
             made_up |= is_made_up(batch)
     show(f"Scored {rows:,} rows and flagged {flagged:,}: {out}")

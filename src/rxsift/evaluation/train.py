@@ -10,12 +10,13 @@ from rxsift.console import log, progress, show
 from rxsift.errors import RxsiftError, UsageError
 from rxsift.evaluation import prepare
 from rxsift.evaluation.devices import require_gpu
+from rxsift.evaluation.parquet import write_parquet
 from rxsift.evaluation.pieces import Piece, TableFile, list_pieces
 from rxsift.evaluation.prepare import Table
 from rxsift.evaluation.profiles import RECOMMENDED_MODELS
 from rxsift.evaluation.report import render_report, show_results
 from rxsift.evaluation.results import metrics_table, read_results
-from rxsift.evaluation.run_folder import Run, write_parquet
+from rxsift.evaluation.run_folder import Run
 from rxsift.evaluation.scheduling import GIGABYTE, run_all, run_apart, tasks_at_once
 from rxsift.evaluation.settings import TrainSettings
 from rxsift.evaluation.units import Experiment, pending_units

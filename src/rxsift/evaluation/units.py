@@ -10,9 +10,10 @@ import polars as pl
 from rxsift.errors import RxsiftError
 from rxsift.evaluation.devices import claim_cores_and_gpu
 from rxsift.evaluation.measures import measure_fold
+from rxsift.evaluation.parquet import write_parquet
 from rxsift.evaluation.prepare import Table
 from rxsift.evaluation.profiles import FIRST_PAPER_MODELS
-from rxsift.evaluation.run_folder import Run, read_parquet, write_parquet
+from rxsift.evaluation.run_folder import Run
 from rxsift.evaluation.settings import TrainSettings
 from rxsift.models import make_model, save_model
 
@@ -84,7 +85,7 @@ class Experiment:
         return [model.fit(self.table.read(unit.model, training), labels[training])]
 
     def _test(self, model: "Detector", name: str, place: tuple[int, int], seconds: float) -> None:
-        test = read_parquet(self.run.fold_file(*place))
+        test = self.run.test_rows(place)
         stages = model.stages(self.table.read(name, self._is_test(place)))
         if not all(np.isfinite(stage.scores).all() for stage in stages):
             raise RxsiftError("the model gave scores that are not finite numbers")
@@ -117,11 +118,11 @@ class Experiment:
     def _labels(self) -> np.ndarray:
         labels = np.empty(self.run.data["rows"], np.int8)
         for place in self.run.places(rounds=1):
-            fold = read_parquet(self.run.fold_file(*place), ["row", "label"])
+            fold = self.run.test_rows(place, ["row", "label"])
             labels[fold["row"].to_numpy()] = fold["label"].to_numpy()
         return labels
 
     def _is_test(self, place: tuple[int, int]) -> np.ndarray:
         is_test = np.zeros(self.run.data["rows"], bool)
-        is_test[read_parquet(self.run.fold_file(*place), ["row"])["row"].to_numpy()] = True
+        is_test[self.run.test_rows(place, ["row"])["row"].to_numpy()] = True
         return is_test
