@@ -1,0 +1,116 @@
+"""Builds on a real standalone cluster, from and to S3, equal the embedded build."""
+
+import polars as pl
+import pytest
+from deltalake import DeltaTable
+from polars.testing import assert_frame_equal
+from sources.mirror import serve
+from system.cluster import BUCKET, KEY, SECRET
+
+from rxsift.tables.output import Output
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture(scope="module")
+def raw_url(cluster, made_up_raw):
+    return cluster.upload(made_up_raw, "raw")
+
+
+def assert_same_tables(url, folder, years=None):
+    ours, expected = Output(url), Output(folder)
+    assert ours.years == (years or expected.years)
+    for table in ("provider_year", "provider_drug"):
+        assert_frame_equal(ours.read(table), expected.read(table, years), check_exact=True)
+    assert_frame_equal(ours.exclusions(), expected.exclusions())
+
+
+def executors_that_worked(job):
+    ended = (event for event in job.events() if event["Event"] == "SparkListenerTaskEnd")
+    return {event["Task Info"]["Executor ID"] for event in ended if not event["Task Info"]["Failed"]}
+
+
+def test_it_downloads_into_s3_and_builds_with_credentials_given_to_spark(
+    cluster, made_up_raw, made_up_output
+):
+    s3 = {"access.key": KEY, "secret.key": SECRET, "endpoint": cluster.credentials["AWS_ENDPOINT_URL"]}
+    out = f"s3://{BUCKET}/monthly"
+    for supplement in made_up_raw.glob("[0-9]*.csv"):
+        with cluster.s3.open_output_stream(f"{BUCKET}/monthly/raw/{supplement.name}") as file:
+            file.write(supplement.read_bytes())
+    with serve() as mirror:
+        mirror.files = {f"/{path.name}": path.read_bytes() for path in made_up_raw.iterdir()}
+        mirror.list_files((kind, 2019, f"MUP_DPR_RY24_P04_V10_DY19_{kind}.csv") for kind in ("NPI", "NPIBN"))
+        job = cluster.submit(
+            "build_partd.py",
+            *("--out", out, "--split-mb", 2),
+            *("--catalog-url", f"{mirror.url}/data.json", "--leie-url", f"{mirror.url}/UPDATED.csv"),
+            conf={f"spark.hadoop.fs.s3a.{key}": value for key, value in s3.items()},
+            env={},
+        )
+        log = job.finish()
+
+    assert_same_tables(out, made_up_output, [2019])
+    assert len(executors_that_worked(job)) == 2
+    assert SECRET not in log + str(job.events()) + str(Output(out).manifest)
+    assert not [name for name in cluster.names("monthly") if "rxsift-" in name or "_unfinished" in name]
+
+
+def build_while_losing_a_worker(cluster, raw_url, name, *flags):
+    out = f"s3a://{BUCKET}/{name}"
+    job = cluster.submit(
+        "build_partd.py", "--raw", raw_url, "--out", out, "--split-mb", 1, *flags, with_jars=bool(flags)
+    )
+    job.wait_until(lambda: sum(name.startswith("_rxsift-work/") for name in cluster.names(name)) >= 6)
+    cluster.workers.pop(0).kill()
+    try:
+        log = job.finish()
+    finally:
+        cluster.restore_workers()
+    kinds = [event["Event"] for event in job.events()]
+    assert "SparkListenerTaskStart" in kinds[kinds.index("SparkListenerExecutorRemoved") :]
+    assert SECRET not in log + str(job.events())
+    assert not [name for name in cluster.names(name) if "rxsift-" in name or name.endswith(".draft")]
+    return out
+
+
+def test_parquet_survives_a_lost_worker(cluster, raw_url, made_up_output):
+    assert_same_tables(build_while_losing_a_worker(cluster, raw_url, "parquet"), made_up_output)
+
+
+def test_delta_survives_a_lost_worker_and_keeps_earlier_labels(
+    cluster, raw_url, made_up_raw, made_up_output, tmp_path
+):
+    out = build_while_losing_a_worker(cluster, raw_url, "delta", "--format", "delta")
+    assert_same_tables(out, made_up_output)
+
+    before = Output(made_up_output).read("provider_year")
+    npi = before.group_by("npi").agg(pl.len(), pl.col("fraud").max()).filter(len=4, fraud=0)["npi"].min()
+    row = pl.read_csv(made_up_raw / "UPDATED.csv", infer_schema=False).head(1)
+    row = row.with_columns(NPI=npi, EXCLTYPE=pl.lit("1128a1"), EXCLDATE=20130120, WAIVERDATE=0)
+    row.write_csv(tmp_path / "new_excl.csv")
+    cluster.upload(tmp_path, "raw")
+    try:
+        cluster.submit(
+            "build_partd.py", "--raw", raw_url, "--out", out, "--format", "delta", with_jars=True
+        ).finish()
+    finally:
+        cluster.s3.delete_file(f"{BUCKET}/raw/new_excl.csv")
+
+    def labels(version):
+        options = {"allow_http": "true", "region": "us-east-1"}
+        table = DeltaTable(f"{out}/provider_year", version=version, storage_options=options)
+        return pl.DataFrame(table.to_pyarrow_table(columns=["npi", "year", "fraud"])).sort("year", "npi")
+
+    assert_frame_equal(labels(0), before.select("npi", "year", "fraud"))
+    changed = labels(1).join(labels(0), ["npi", "year", "fraud"], how="anti")
+    assert (len(labels(1)), sorted(changed.rows())) == (len(before), [(npi, 2016, 1), (npi, 2017, 1)])
+
+
+def test_missing_jars_are_reported_with_the_flag_to_add(cluster, raw_url):
+    job = cluster.submit(
+        "build_partd.py", "--raw", raw_url, "--out", f"s3a://{BUCKET}/none", "--format", "delta"
+    )
+
+    assert "--packages io.delta:delta-spark" in job.finish(code=2)
+    assert cluster.names("none") == []
