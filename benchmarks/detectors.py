@@ -71,26 +71,31 @@ def judge(claim: str, estimate: Estimate, goal: float) -> None:
     show(f"{'met   ' if estimate.value >= goal else 'MISSED'} {claim}: {written(estimate)}, goal {goal}")
 
 
-def compare(title: str, table: pl.DataFrame, rounds: int) -> dict[str, Result]:
+def compare(table: pl.DataFrame, rounds: int) -> dict[str, Result]:
     names = "supervised", "catboost", "unsupervised", "isolation-forest", "copod"
-    results = {name: cross_validate(name, table, rounds) for name in names}
-    show_results(f"{title}, prevalence {table['label'].mean():.4f}", results)
-    return results
+    return {name: cross_validate(name, table, rounds) for name in names}
 
 
 def cohort(data: Path, rounds: int) -> None:
-    results = compare("Part D cohort", pl.read_parquet(data / "partd_cohort.parquet"), rounds)
+    table = pl.read_parquet(data / "partd_cohort.parquet")
+    results = compare(table, rounds)
+    results["catboost without the state"] = cross_validate(
+        "catboost", table.drop("prscrbr_state_abrvtn"), rounds
+    )
+    show_results(f"Part D cohort, prevalence {table['label'].mean():.4f}", results)
     judge("supervised, AUC", results["supervised"].auc, 0.8)
     for figure in "precision", "pooled":
         of = {name: getattr(result, figure) for name, result in results.items()}
         better = max("isolation-forest", "copod", key=lambda name: of[name].value)
-        judge(f"supervised over catboost, {figure}", of["supervised"] / of["catboost"], 2.5)
+        for peer in "catboost", "catboost without the state":
+            judge(f"supervised over {peer}, {figure}", of["supervised"] / of[peer], 2.5)
         judge(f"unsupervised over {better}, {figure}", of["unsupervised"] / of[better], 2)
 
 
 def cards(data: Path, rounds: int) -> None:
     table = pl.read_parquet(data / "creditcard.parquet").drop("Time").rename({"Class": "label"})
-    results = compare("Cards", table, rounds)
+    results = compare(table, rounds)
+    show_results(f"Cards, prevalence {table['label'].mean():.4f}", results)
     judge("supervised, average precision", results["supervised"].precision, 0.87)
     judge("unsupervised, average precision", results["unsupervised"].precision, 0.7)
     show(

@@ -1,16 +1,17 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import logit
 
-from rxsift.evaluation.metrics import average_precision
+from rxsift.evaluation.metrics import average_precision, roc_auc
 from rxsift.models import make_model
 
 
 @pytest.fixture(scope="module")
 def table():
-    """`b` follows `a`, but for the first 30 rows, where neither is extreme by itself."""
+    """`b` follows `a`, but for the first 10 rows, where neither is extreme by itself."""
     random = np.random.default_rng(0)
-    a, labels = random.normal(size=1500), (np.arange(1500) < 30).astype(int)
+    a, labels = random.normal(size=1500), (np.arange(1500) < 10).astype(int)
     b = a + random.normal(0, 0.05, 1500) + labels * -np.sign(a)
     rows = {"kind": random.choice(["x", "y"], 1500), "a": a, "b": b, "noise": random.normal(size=1500)}
     return pl.DataFrame(rows), labels
@@ -31,9 +32,9 @@ def test_a_broken_relation_is_found_without_labels(table):
     rows, labels = table
     model = make_model("unsupervised").fit(rows)
     forest = make_model("isolation-forest").fit(rows)
-    assert average_precision(labels, model.decision_function(rows)) > 0.5
-    assert average_precision(labels, forest.decision_function(rows)) < 0.2
-    contributions = model.explain(rows[:30]).contributions
+    assert roc_auc(labels, model.decision_function(rows)) > 0.98
+    assert roc_auc(labels, forest.decision_function(rows)) < 0.8
+    contributions = model.explain(rows[:10]).contributions
     assert (contributions["a"] + contributions["b"]).min() > 2 * contributions["noise"].max()
 
 
@@ -49,6 +50,16 @@ def test_labels_that_follow_a_category_are_learned(table):
     labels = (rows["kind"] == "x").cast(int).to_numpy()
     model = make_model("supervised").fit(rows[:1000], labels[:1000])
     assert model.predict(rows[1000:]).tolist() == labels[1000:].tolist()
+
+
+def test_thinning_the_negatives_leaves_the_odds_right(monkeypatch):
+    monkeypatch.setattr("rxsift.models.recommended.committee._KEPT_NEGATIVES", 3000)
+    random = np.random.default_rng(0)
+    level = random.integers(3, size=20_000)
+    chances = np.array([0.005, 0.02, 0.1])
+    labels = (random.random(20_000) < chances[level]).astype(int)
+    scores = make_model("supervised").fit(level[:, None], labels).decision_function([[0], [1], [2]])
+    assert scores == pytest.approx(logit(chances) - logit(labels.mean()), abs=0.4)
 
 
 def test_real_card_frauds_are_found_without_labels(real_data):

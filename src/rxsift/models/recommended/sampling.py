@@ -14,6 +14,9 @@ def sample_rows(rows: pl.DataFrame, most: int, seed: int) -> pl.DataFrame:
     return rows if rows.height <= most else rows[sample_positions(np.arange(rows.height), most, seed)]
 
 
-def sample_classes(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """The positions of at most this many rows of each class."""
-    return np.concatenate([sample_positions(np.flatnonzero(labels == label), most, seed) for label in (0, 1)])
+def sample_classes(labels: np.ndarray, most_negatives: int, most_positives: int, seed: int) -> np.ndarray:
+    """The positions of at most so many rows of each class."""
+    limits = enumerate((most_negatives, most_positives))
+    return np.concatenate(
+        [sample_positions(np.flatnonzero(labels == label), most, seed) for label, most in limits]
+    )

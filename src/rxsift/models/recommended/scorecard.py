@@ -21,10 +21,10 @@ _KNOTS = np.array([-4, -3, -2, -1, 0, 1, 2, 3, 4, 12], dtype=np.float32)
 """In deviations. A curve is 0 at 0 and flat beyond the ends; the wide last step ranks the extremes."""
 _IS_ABOVE = _KNOTS[1:] > 0
 _SPECIALTY_AND_EVERYONE = np.array([2 / 3, 1 / 3])
-_LOG_ODDS_PER_POINT = 0.1
-_STEP_PENALTY = 20
+_LOG_ODDS_PER_POINT = 0.2
+_STEP_PENALTY = 30
 _STATE_PENALTY = 10
-_MOST_ROWS_OF_A_CLASS = 60_000
+_MOST_NEGATIVES, _MOST_POSITIVES = 60_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Scorecard:
     @classmethod
     def from_labels(cls, rows: pl.DataFrame, labels: np.ndarray, seed: int) -> Self:
         """Scores are the logarithm of the odds of a positive label, over the odds among all rows."""
-        peers, chosen = Peers.of(rows, seed), sample_classes(labels, _MOST_ROWS_OF_A_CLASS, seed)
+        peers, chosen = Peers.of(rows, seed), sample_classes(labels, _MOST_NEGATIVES, _MOST_POSITIVES, seed)
         inputs, labels = as_inputs(rows[chosen]), labels[chosen]
         measures, groups = peers.known(), peers.groups(inputs)
         states = inputs[STATE].drop_nulls().unique().sort().to_list()

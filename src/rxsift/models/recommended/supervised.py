@@ -8,7 +8,6 @@ import polars as pl
 from scipy import special
 
 from rxsift.models.base import TrainsOn
-from rxsift.models.recommended.boosted_trees import BoostedTrees
 from rxsift.models.recommended.detector import RecommendedDetector, Scorer
 from rxsift.models.recommended.measures import is_part_d
 from rxsift.models.recommended.scorecard import Scorecard
@@ -23,7 +22,9 @@ class SupervisedDetector(RecommendedDetector):
     def _fit_scorer(self, rows: pl.DataFrame, labels: np.ndarray) -> Scorer:
         if is_part_d(rows):
             return Scorecard.from_labels(rows, labels, self.seed)
-        return BoostedTrees(seed=self.seed, threads=self.threads).fit(rows, labels)
+        from rxsift.models.recommended.committee import Committee  # Part D needs none of its libraries.
+
+        return Committee(seed=self.seed, threads=self.threads).fit(rows, labels)
 
     def _threshold(self, rows: pl.DataFrame, labels: Any) -> float:
         """The score at which a positive label is as likely as not."""

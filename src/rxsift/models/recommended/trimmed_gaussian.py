@@ -1,24 +1,25 @@
-"""The label-free detector on any table: a forest picks the ordinary rows, and one Gaussian describes them."""
+"""Without labels, on any table: two screens pick the ordinary rows, and a Gaussian describes them."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import polars as pl
-from sklearn.ensemble import IsolationForest
 
+from rxsift.models.copod import Copod
+from rxsift.models.isolation_forest import IsolationForest
 from rxsift.models.preprocessing import Preprocessor
 from rxsift.models.recommended import explanation
 from rxsift.models.recommended.sampling import sample_rows
 
-_MOST_ROWS = 100_000
+_MOST_ROWS = 50_000
 _ORDINARY_SHARE = 0.8
 _LEAST_RIDGE = 1e-4
 
 
 @dataclass(kw_only=True, eq=False)
 class TrimmedGaussian:
-    """The score adds the Mahalanobis distance and the forest's score, each in units of its own spread."""
+    """The score adds the Mahalanobis distance and the screens' scores, each in units of its own spread."""
 
     seed: int
 
@@ -32,27 +33,28 @@ class TrimmedGaussian:
         self.rarity_ = np.log(rows.height / np.append(counts, 0.5))
         matrix = self._matrix(rows)
 
-        self.forest_ = IsolationForest(random_state=self.seed).fit(matrix)
-        isolation = -self.forest_.score_samples(matrix)
-        ordinary = matrix[isolation <= np.quantile(isolation, _ORDINARY_SHARE)]
+        self.screens_ = [IsolationForest(seed=self.seed).fit(matrix), Copod().fit(matrix)]
+        screened = self._screen(matrix)
+        self.screen_weights_ = np.array([1 / _upper_spread(scores) for scores in screened])
+        oddness = self.screen_weights_ @ screened
+        ordinary = matrix[oddness <= np.quantile(oddness, _ORDINARY_SHARE)]
         count, width = ordinary.shape
         self.mean_ = ordinary.mean(axis=0)
         covariance = (ordinary - self.mean_).T @ (ordinary - self.mean_) / count
         ridge = _LEAST_RIDGE + (width / count) ** 3  # Matters only where columns are nearly as many as rows.
         self.precision_ = np.linalg.inv(covariance + ridge * np.eye(width))
         self.distance_unit_ = _upper_spread(self._distance_parts(matrix).sum(axis=1))
-        self.isolation_unit_ = _upper_spread(isolation)
         return self
 
     def score(self, rows: pl.DataFrame) -> np.ndarray:
-        by_column, isolation = self._parts(rows)
-        return by_column.sum(axis=1) + isolation
+        by_column, oddness = self._parts(rows)
+        return by_column.sum(axis=1) + oddness
 
     def explain(self, rows: pl.DataFrame) -> explanation.Explanation:
-        by_column, isolation = self._parts(rows)
+        by_column, oddness = self._parts(rows)
         names = [*self.preprocessor_.numeric_, *self.preprocessor_.categories_]
         return explanation.of_columns(
-            rows, pl.DataFrame(by_column, names, orient="row"), isolation, self.medians_
+            rows, pl.DataFrame(by_column, names, orient="row"), oddness, self.medians_
         )
 
     def _matrix(self, rows: pl.DataFrame) -> np.ndarray:
@@ -61,8 +63,10 @@ class TrimmedGaussian:
 
     def _parts(self, rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         matrix = self._matrix(rows)
-        isolation = -self.forest_.score_samples(matrix)
-        return self._distance_parts(matrix) / self.distance_unit_, isolation / self.isolation_unit_
+        return self._distance_parts(matrix) / self.distance_unit_, self.screen_weights_ @ self._screen(matrix)
+
+    def _screen(self, matrix: np.ndarray) -> np.ndarray:
+        return np.array([screen.decision_function(matrix) for screen in self.screens_])
 
     def _distance_parts(self, matrix: np.ndarray) -> np.ndarray:
         """Each column's share of each row's distance."""
