@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 from sklearn.base import clone
 
-from rxsift.models.base import Detector, Fold, Refitter, two_deviations_up
+from rxsift.models.base import Detector, Fold, Refitter
+from rxsift.models.cleaning_rules import two_deviations_up
 from rxsift.models.network import NetworkDetector
 from rxsift.models.networks import start_keras
-from rxsift.models.preprocessing import CHUNK_ROWS, Encoded, Preprocessor
+from rxsift.models.preprocessing import CHUNK_ROWS, Preprocessor
 
 if TYPE_CHECKING:
     from rxsift.models.networks.stack import Design, Stack
@@ -40,13 +41,14 @@ class Autoencoder(NetworkDetector):
         return [model for model, _ in fitted]
 
     def to_keras(self) -> Any:
-        """The fitted network as a `keras.Sequential`, for rows from `preprocessor_.transform(...).dense()`."""
+        """The fitted network as a `keras.Sequential`, to apply to `preprocessor_.transform(...).dense()`."""
         network = self._design().keras_model(len(self.weights_[0]))
         network.set_weights(self.weights_)
         return network
 
     def _fit(self, rows: pl.DataFrame, labels: np.ndarray | None) -> None:
-        vars(self).update(vars(self.fit_folds(rows, None, [Fold(np.arange(rows.height), self.seed)])[0]))
+        (fitted,) = self.fit_folds(rows, None, [Fold(np.arange(rows.height), self.seed)])
+        self.__dict__.update(vars(fitted))
 
     def _threshold(self, rows: pl.DataFrame, labels: np.ndarray | None) -> float:
         return self.threshold_
@@ -54,9 +56,7 @@ class Autoencoder(NetworkDetector):
     def _score(self, rows: pl.DataFrame) -> np.ndarray:
         scores = []
         for chunk in rows.iter_slices(CHUNK_ROWS):
-            # Every chunk is filled out to one size, so one compilation serves them all.
-            table = self.preprocessor_.transform(chunk, scaled=False)[np.arange(CHUNK_ROWS) % chunk.height]
-            stack = self._stack(table, self.preprocessor_, [self.preprocessor_])
+            stack = self._stack(chunk, self.preprocessor_, [self.preprocessor_])
             scores += stack.errors([self.weights_], [np.arange(chunk.height)])
         return np.concatenate(scores)
 
@@ -66,7 +66,7 @@ class Autoencoder(NetworkDetector):
         template._start_fit(rows, None)
         preprocessors = [self._preprocessor().fit(rows, fold.rows) for fold in folds]
         whole = Preprocessor(scaling="none", fill="none").fit(rows)
-        stack = self._stack(whole.transform(rows, scaled=False), whole, preprocessors)
+        stack = self._stack(rows, whole, preprocessors)
 
         def refit(parts: dict[int, Fold]) -> list[tuple[Detector, np.ndarray]]:
             resting = Fold(np.empty(0, dtype=int), 0)
@@ -97,10 +97,13 @@ class Autoencoder(NetworkDetector):
         activations = ("relu",) * len(self.encoder) + ("tanh",) * len(self.encoder) + (self.output,)
         return Design((*self.encoder, *self.encoder[::-1]), activations, self.batch_size, self.learning_rate)
 
-    def _stack(self, table: Encoded, whole: Preprocessor, folds: Sequence[Preprocessor]) -> "Stack":
+    def _stack(self, rows: pl.DataFrame, whole: Preprocessor, folds: Sequence[Preprocessor]) -> "Stack":
         design = self._design()
         from rxsift.models.networks.stack import Stack
 
+        # Filled out with blank rows, so that folds and chunks of like size share one compilation.
+        padded = pl.concat([rows, rows.clear(-rows.height % CHUNK_ROWS)], rechunk=False)
+        table = whole.transform(padded, scaled=False)
         known = [set(fold.columns) for fold in folds]
         columns = np.array([[column in own for column in whole.columns] for own in known])
         scalings = [fold.scaling_ for fold in folds]

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from threadpoolctl import threadpool_limits
 
 from rxsift.errors import RxsiftError, UsageError
+from rxsift.models.cleaning_rules import two_deviations_up
 from rxsift.models.inputs import as_frame, as_labels, schema_of
 
 _DEVICES = ("cpu", "gpu", "auto")
@@ -174,8 +175,3 @@ class Detector(BaseEstimator):
 
 Refitter = Callable[[dict[int, Fold]], list[tuple[Detector, np.ndarray]]]
 """Takes some folds' remaining rows, by fold number. Gives a fresh model for each, and its scores of them."""
-
-
-def two_deviations_up(scores: np.ndarray) -> float:
-    """The first paper's threshold."""
-    return float(scores.mean(dtype=np.float64) + 2 * scores.std(dtype=np.float64))

@@ -10,7 +10,8 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from rxsift.errors import UsageError
-from rxsift.models.base import Detector, Fold, Stage, TrainsOn, two_deviations_up
+from rxsift.models.base import Detector, Fold, Stage, TrainsOn
+from rxsift.models.cleaning_rules import has_no_long_tail, iteration_seed, two_deviations_up
 
 
 @dataclass(kw_only=True, eq=False)
@@ -79,7 +80,7 @@ class IterativeCleaning(Detector):
         remaining = {number: np.asarray(fold.rows) for number, fold in enumerate(folds)}
         for iteration in range(self.iterations):
             parts = {
-                number: Fold(kept, _fresh_seed(folds[number].seed, iteration))
+                number: Fold(kept, iteration_seed(folds[number].seed, iteration))
                 for number, kept in remaining.items()
             }
             for (number, part), (model, scores) in zip(parts.items(), refit(parts), strict=True):
@@ -88,16 +89,8 @@ class IterativeCleaning(Detector):
                 model.threshold_ = two_deviations_up(scores[learned])
                 histories[number].append((model, len(part.rows)))
                 remaining[number] = part.rows[(scores <= model.threshold_) | ~learned]
-                if self.early_stopping and _is_clean(scores[learned]):
+                if self.early_stopping and has_no_long_tail(scores[learned]):
                     del remaining[number]
             if not remaining:
                 break
         return histories
-
-
-def _fresh_seed(seed: int, iteration: int) -> int:
-    return int(np.random.SeedSequence([seed, iteration]).generate_state(1)[0] >> 1)
-
-
-def _is_clean(scores: np.ndarray) -> bool:
-    return bool(scores.std() < 0.5 * scores.mean())

@@ -47,7 +47,10 @@ def _to_polars(rows: Any, schema: dict[str, bool] | None) -> pl.DataFrame:
     if isinstance(rows, pl.DataFrame):
         return rows
     if hasattr(rows, "iloc") and rows.ndim == 2:
-        return pl.from_pandas(rows.rename(columns=str))
+        try:
+            return pl.from_pandas(rows.rename(columns=str))
+        except (TypeError, ValueError) as error:
+            raise RxsiftError(f"each pandas column must hold one type, under its own name: {error}") from None
     values = np.asarray(rows)
     if values.ndim != 2 or values.dtype.kind not in "biuf":
         raise RxsiftError("rows must be a polars or pandas DataFrame, or a two-dimensional array of numbers")

@@ -8,7 +8,7 @@ from rxsift.models.networks import start_keras
 
 @dataclass(kw_only=True, eq=False)
 class NetworkDetector(EncodedDetector):
-    """Keras takes seconds to load and must first be told its threads, so it is imported only for real work."""
+    """Keras takes seconds to load and must first be told its threads, so it is imported late."""
 
     def _has_gpu(self) -> bool:
         start_keras(self.threads)

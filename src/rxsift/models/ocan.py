@@ -13,7 +13,10 @@ from rxsift.models.preprocessing import Encoded
 
 @dataclass(kw_only=True, eq=False)
 class Ocan(NetworkDetector):
-    scaling: str = "minmax"
+    shrink: float = 4.0
+    """Scaled rows are divided by this, so that the generator's range of -1 to 1 surrounds them."""
+    learning_rate: float = 0.005
+    """The discriminator's."""
     epochs: int = 200
     batch_size: int = 70
     sample_rows: int = 700
@@ -25,12 +28,14 @@ class Ocan(NetworkDetector):
         device = self._start_device()
         from rxsift.models.networks.gan import train_discriminator
 
-        rows = table[labels == 0].sample(self.sample_rows, self.seed).dense()
-        self.weights_ = train_discriminator(rows, self.epochs, self.batch_size, self.seed, device)
+        rows = table[labels == 0].sample(self.sample_rows, self.seed).dense() / self.shrink
+        self.weights_ = train_discriminator(
+            rows, self.epochs, self.batch_size, self.learning_rate, self.seed, device
+        )
         self.epochs_run_ = self.epochs
 
     def _score_encoded(self, chunk: Encoded) -> np.ndarray:
         device = self._start_device()
         from rxsift.models.networks.gan import log_odds_generated
 
-        return expit(log_odds_generated(self.weights_, chunk.dense(), device))
+        return expit(log_odds_generated(self.weights_, chunk.dense() / self.shrink, device))

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from enum import Enum
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,16 +13,12 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 
-from rxsift.errors import RxsiftError
-
 _OWN_PACKAGE = "rxsift.models."
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _BOOSTERS = {
     "catboost": ("CatBoost", "CatBoostClassifier", "CatBoostRegressor"),
     "xgboost": ("Booster", "XGBClassifier", "XGBRegressor"),
 }
-# skops itself trusts scikit-learn's estimators and numpy's arrays; a file may hold no other type but this.
-_TREE = "sklearn.tree._tree.Tree"
 
 
 def pack(value: Any, archive: ZipFile) -> Any:
@@ -64,10 +59,10 @@ def pack(value: Any, archive: ZipFile) -> Any:
             value.save_model(f"{folder}/model.{suffix}")
             return [library, kind.__name__, member(suffix, Path(folder, f"model.{suffix}").read_bytes())]
     if library == "sklearn":
-        import skops.io
+        from rxsift.models import sklearn_parts
 
-        return ["sklearn", member("skops", skops.io.dumps(value))]
-    raise RxsiftError(f"a model that holds a {kind.__module__}.{kind.__name__} cannot be saved")
+        return ["sklearn", member("skops", sklearn_parts.dump(value))]
+    raise ValueError(f"{kind.__module__}.{kind.__name__} is not among the types allowed in a saved model")
 
 
 def unpack(packed: Any, archive: ZipFile) -> Any:
@@ -95,9 +90,9 @@ def unpack(packed: Any, archive: ZipFile) -> Any:
             booster.load_model(bytearray(archive.read(name)))
             return booster
         case ["sklearn", name]:
-            import skops.io
+            from rxsift.models import sklearn_parts
 
-            return skops.io.loads(archive.read(name), trusted=[_TREE])
+            return sklearn_parts.load(archive.read(name))
     raise ValueError(f"it holds a part of unknown kind, {str(packed)[:60]}")
 
 
@@ -116,8 +111,7 @@ def _is_own(kind: Any) -> bool:
 
 
 def _own_class(module: str, name: str) -> type:
-    is_ours = module.startswith(_OWN_PACKAGE) and find_spec(module)
-    kind: Any = getattr(import_module(module), name, None) if is_ours else None
+    kind: Any = getattr(import_module(module), name, None) if module.startswith(_OWN_PACKAGE) else None
     if not _is_own(kind):
         raise ValueError(f"it asks for {module}.{name}, which is no part of a model")
     return kind

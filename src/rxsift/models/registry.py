@@ -34,7 +34,9 @@ MODELS = {
     "one-class-gmm": Entry("one_class_gmm:OneClassGmm", {"ridge": 1e-6}),
     "one-class-svm": Entry("one_class_svm:OneClassSvm", {}),
     "one-class-svm-isotonic": Entry("one_class_svm:OneClassSvm", {}, {"calibration": "isotonic"}),
-    "ocan": Entry("ocan:Ocan", {"scaling": "minmax", "scale_only": None}),
+    "ocan": Entry(
+        "ocan:Ocan", {"scaling": "minmax", "scale_only": None, "shrink": 1.0, "learning_rate": 1e-3}
+    ),
     "catboost": Entry("catboost:CatBoost", {"depth": 5}),
     "xgboost": Entry("xgboost:XGBoost", {"depth": 3, "trees": 100, "learning_rate": 0.3}),
     "random-forest": Entry("random_forest:RandomForest", {"depth": 4, "leaf_rows": 1}),

@@ -1,9 +1,9 @@
 """Saving a fitted model in a file that holds data only, so that loading it runs no code from the file.
 
 A model's attributes may hold, nested at will: None, booleans, numbers and strings; lists, tuples, sets and
-dicts; numpy arrays (not of objects) and scalars; polars frames and series; scikit-learn estimators; CatBoost
-and XGBoost models; and dataclasses, named tuples and enums defined under `rxsift.models`, other detectors
-among them.
+dicts; numpy arrays (not of objects) and scalars; polars frames and series; the estimators that
+`sklearn_parts.py` lists; CatBoost and XGBoost models; and dataclasses, named tuples and enums defined under
+`rxsift.models`, other detectors among them.
 """
 
 import io
@@ -51,8 +51,6 @@ def load_model(path: "str | os.PathLike[str] | Location") -> "Detector":
             model = unpack(manifest["model"], archive)
         if not isinstance(model, Detector):
             raise ValueError("it holds no detector")
-    except ModuleNotFoundError:
-        raise
     except Exception as error:  # Each library has errors of its own for a damaged part.
         raise RxsiftError(f"{file} is not a model that this rxsift can load: {error}") from error
     return model

@@ -12,6 +12,8 @@ _NAME = keras.backend.backend()
 if _NAME not in ("tensorflow", "jax"):
     raise UsageError(f"the networks need KERAS_BACKEND to be tensorflow or jax, not {_NAME}")
 _LIBRARY = import_module(_NAME)
+if _NAME == "tensorflow":
+    _LIBRARY.get_logger().setLevel("ERROR")  # It warns of compiling again for each new table.
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

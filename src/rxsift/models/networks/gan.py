@@ -10,12 +10,14 @@ from rxsift.models.networks.backend import compiled, loss_and_gradients, to_devi
 from rxsift.models.networks.layers import Adam, Weights, forward, fresh_weights
 
 _NOISE = 50
-_RATE = 1e-3
+_GENERATOR_RATE = 1e-3
 _ENTROPY_WEIGHT = 1.85
 _REAL, _GENERATED = 0, 1
 
 
-def train_discriminator(rows: np.ndarray, epochs: int, batch_size: int, seed: int, device: str) -> Weights:
+def train_discriminator(
+    rows: np.ndarray, epochs: int, batch_size: int, rate: float, seed: int, device: str
+) -> Weights:
     random = np.random.default_rng(seed)
     width, batch_size = rows.shape[1], min(batch_size, len(rows))
     steps = len(rows) // batch_size
@@ -26,7 +28,7 @@ def train_discriminator(rows: np.ndarray, epochs: int, batch_size: int, seed: in
         for _ in range(epochs):
             order = random.permutation(len(rows))[: steps * batch_size].astype(np.int32).reshape(steps, -1)
             noise = random.uniform(-1, 1, (steps, 2, batch_size, _NOISE)).astype(np.float32)
-            players = _epoch(players, density, table, *to_device((order, noise)))
+            players = _epoch(players, density, table, *to_device((order, noise, np.float32(rate))))
         return players[0]
 
     with keras.device(f"{device}:0"):
@@ -75,7 +77,9 @@ def _generator_loss(
 
 
 @compiled
-def _epoch(players: tuple[Weights, Adam], density: Weights | None, table: Any, order: Any, noise: Any) -> Any:
+def _epoch(
+    players: tuple[Weights, Adam], density: Weights | None, table: Any, order: Any, noise: Any, rate: Any
+) -> Any:
     """Without a density network, an ordinary GAN's epoch."""
 
     def train_step(step: Any, players: tuple[Weights, Adam]) -> tuple[Weights, Adam]:
@@ -84,10 +88,10 @@ def _epoch(players: tuple[Weights, Adam], density: Weights | None, table: Any, o
         generated = _generate(generator.weights, noise[step, 0])
         entropy_weight = 0.0 if density is None else _ENTROPY_WEIGHT
         _, gradients = loss_and_gradients(_discriminator_loss, discriminator, real, generated, entropy_weight)
-        discriminator = [old - _RATE * slope for old, slope in zip(discriminator, gradients, strict=True)]
+        discriminator = [old - rate * slope for old, slope in zip(discriminator, gradients, strict=True)]
         _, gradients = loss_and_gradients(
             _generator_loss, generator.weights, discriminator, density, real, noise[step, 1]
         )
-        return discriminator, generator.step(gradients, _RATE)
+        return discriminator, generator.step(gradients, _GENERATOR_RATE)
 
     return ops.fori_loop(0, order.shape[0], train_step, players)

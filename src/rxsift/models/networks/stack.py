@@ -14,7 +14,7 @@ from rxsift.models.networks.shuffle import KEYS, shuffled_batch
 from rxsift.models.scaling import Scaling
 
 _SCORED_AT_ONCE = 4096
-_LEAST_GAIN = 0.05
+_LEAST_GAIN = 0.01
 
 
 class Design(NamedTuple):
@@ -81,7 +81,7 @@ class Stack:
         losses: list[list[float]] = [[] for _ in rows]
         with keras.device(self._device):
             # Always as long as the table, so that fewer rows need no new compilation.
-            members = to_device(_padded(rows, max(self._table_rows, counts.max())))
+            members = to_device(_padded(rows, self._table_rows))
             state = to_device(Adam.start(self._stacked(list(map(fresh_weights, widths, randoms)))))
             for _ in range(epochs):
                 keys = np.stack([random.integers(2**30, size=KEYS, dtype=np.int32) for random in randoms])
@@ -128,7 +128,8 @@ class Stack:
 
 
 def _has_levelled(losses: list[float]) -> bool:
-    return len(losses) > 1 and losses[-1] > (1 - _LEAST_GAIN) * losses[-2]
+    """Measured against the first epoch: a wide network's loss falls further as it learns the outliers too."""
+    return len(losses) > 1 and losses[-2] - losses[-1] < _LEAST_GAIN * losses[0]
 
 
 def _padded(rows: Sequence[np.ndarray], length: int) -> np.ndarray:
