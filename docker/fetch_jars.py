@@ -7,9 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pyspark.find_spark_home import _find_spark_home
-
-from rxsift.tables.delta import packages
+from rxsift.tables.delta import packages, spark_jars
 
 
 def _library(jar_name: str) -> str:
@@ -18,13 +16,12 @@ def _library(jar_name: str) -> str:
 
 def fetch_jars(folder: Path) -> None:
     """Let spark-submit resolve them, and leave out older copies of libraries that Spark has."""
-    spark = Path(_find_spark_home())
-    bundled = {_library(jar.name) for jar in (spark / "jars").iterdir()}
+    bundled = {_library(jar.name) for jar in spark_jars().iterdir()}
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as ivy:
         (nothing := Path(ivy, "nothing.py")).touch()
         flags = ["--packages", ",".join(packages(on_s3=True).values()), "--conf", f"spark.jars.ivy={ivy}"]
-        subprocess.run([spark / "bin/spark-submit", *flags, nothing], check=True)
+        subprocess.run([spark_jars().parent / "bin/spark-submit", *flags, nothing], check=True)
         for jar in Path(ivy, "jars").iterdir():
             if _library(jar.name.partition("_")[2]) not in bundled:
                 shutil.move(jar, folder / jar.name)

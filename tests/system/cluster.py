@@ -17,6 +17,7 @@ HOST = "127.0.0.1"
 BUCKET, KEY, SECRET = "rxsift", "test-key", "test-secret-4711"
 # These JVMs live for seconds, so the optimising compiler would only take the cores.
 _BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+_ONLY_STATIC_KEYS = "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider"
 
 
 class Cluster:
@@ -124,7 +125,7 @@ class Cluster:
             worker.wait_until(lambda worker=worker: "Successfully registered" in worker.output)
 
     def submit(self, job, *arguments, conf=None, env=None, with_jars=False):
-        """Start a job of jobs/ under spark-submit. Unless `env` is given, the driver's holds the credentials."""
+        """Start a job under spark-submit. The driver's `env` is by default the credentials."""
         events = self.folder / f"events-{next(self._numbers)}"
         events.mkdir()
         settings = {
@@ -137,7 +138,7 @@ class Cluster:
             "spark.eventLog.dir": events.as_uri(),
             "spark.eventLog.compress": "false",
             "spark.eventLog.rolling.enabled": "false",
-            "spark.hadoop.fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+            "spark.hadoop.fs.s3a.aws.credentials.provider": _ONLY_STATIC_KEYS,
         }
         for role in ("driver", "executor"):
             settings[f"spark.{role}.extraJavaOptions"] = _BRIEF_JVM

@@ -100,7 +100,9 @@ def test_delta_survives_a_lost_worker_and_keeps_earlier_labels(
     def labels(version):
         options = {"allow_http": "true", "region": "us-east-1"}
         table = DeltaTable(f"{out}/provider_year", version=version, storage_options=options)
-        return pl.DataFrame(table.to_pyarrow_table(columns=["npi", "year", "fraud"])).sort("year", "npi")
+        return pl.DataFrame(
+            table.to_pyarrow_table(columns=["npi", "year", "fraud"], engine="datafusion")
+        ).sort("year", "npi")
 
     assert_frame_equal(labels(0), before.select("npi", "year", "fraud"))
     changed = labels(1).join(labels(0), ["npi", "year", "fraud"], how="anti")

@@ -85,7 +85,6 @@ def test_twenty_kills_leave_every_year_old_or_new(spark, tmp_path):
         if stamp(journal) not in (None, old_journal) or (seen == {target} and not journal.exists()):
             target = 1 - target
 
-    print(outcomes)
     assert {interrupted_publishing for _, interrupted_publishing in outcomes} == {True, False}
     build(BuildSettings(raw=raws[0], out=out))
     assert {version_of(folder, rows) for folder, rows in read(out).items()} == {0}

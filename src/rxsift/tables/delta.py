@@ -15,6 +15,12 @@ _DELTA_CLASS = "io.delta.sql.DeltaSparkSessionExtension"
 _S3_CLASS = "org.apache.hadoop.fs.s3a.S3AFileSystem"
 
 
+def spark_jars() -> Path:
+    from pyspark.find_spark_home import _find_spark_home
+
+    return Path(_find_spark_home(), "jars")
+
+
 def packages(on_s3: bool) -> dict[str, str]:
     """The Maven packages that Delta needs, by a class that shows each to be present."""
     import pyspark
@@ -22,20 +28,19 @@ def packages(on_s3: bool) -> dict[str, str]:
     spark_line = ".".join(pyspark.__version__.split(".")[:2])
     needed = {_DELTA_CLASS: f"io.delta:delta-spark_{spark_line}_2.13:{version('delta-spark')}"}
     if on_s3:
-        from pyspark.find_spark_home import _find_spark_home
-
-        client = next(Path(_find_spark_home(), "jars").glob("hadoop-client-api-*.jar"))
+        client = next(spark_jars().glob("hadoop-client-api-*.jar"))
         needed[_S3_CLASS] = f"org.apache.hadoop:hadoop-aws:{client.stem.rpartition('-')[2]}"
     return needed
 
 
 def spark_conf(out: Location, jars: Sequence[str]) -> dict[str, str]:
     whole_files = str(2**40)  # one task a file, so that files keep their disjoint NPI ranges
-    source = (
-        {"spark.jars": ",".join(jars)}
-        if jars
-        else {"spark.jars.packages": ",".join(packages(out.is_object_store).values())}
-    )
+    to_fetch = [
+        package
+        for package in packages(out.is_object_store).values()
+        if not any(spark_jars().glob(f"*{package.split(':')[1]}-*.jar"))  # the image has them
+    ]
+    source = {"spark.jars": ",".join(jars)} if jars else {"spark.jars.packages": ",".join(to_fetch)}
     return source | {
         "spark.sql.extensions": _DELTA_CLASS,
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
