@@ -32,6 +32,9 @@ _EMBEDDED = {
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 }
 _BYTES_A_CORE = 1.5 * 2**30
+_CAUSE = re.compile(
+    r"^(?:: |Caused by: )?([\w.$]*(?:Error|Exception|Invalid)\w*(?: exitCode=\d+)?: .*)", re.MULTILINE
+)
 
 
 class Engine:
@@ -98,9 +101,7 @@ def without_java_traces() -> Iterator[None]:
         yield
     except (Py4JError, PySparkException) as error:
         text = str(error).partition("\nDriver stacktrace")[0]
-        causes = re.findall(
-            r"^(?:: |Caused by: )?([\w.$]*(?:Error|Exception|Invalid)\w*: .*)", text, re.MULTILINE
-        )
+        causes = _CAUSE.findall(text)
         raise RxsiftError(
             f"Spark failed: {(causes[-1] if causes else text.partition(chr(10))[0])[:600]}"
         ) from error

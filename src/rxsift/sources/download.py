@@ -98,7 +98,7 @@ def _check_room(
             f"{free / 1e6:,.0f} MB free: make room, or ask for fewer --years"
         )
     count = sum(transfer.offer.is_part_d for transfer in transfers)
-    log(f"Fetching {count} Part D files and the LEIE: about {sum(to_come) / 1e6:,.0f} MB")
+    log(f"Part D files to fetch: {count}. With the LEIE, about {sum(to_come) / 1e6:,.0f} MB")
 
 
 def _fetch_one(transfer: Transfer, store: Store, advance: Callable[[float], None]) -> RxsiftError | None:
