@@ -15,7 +15,6 @@ CHECKOUT = Path(__file__).parents[1]
 
 def run(*command, folder, code=0):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    environment["XDG_CACHE_HOME"] = str(folder / "cache") if "rxsift" in Path(command[0]).name else ""
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert result.returncode == code, result.stderr[-3000:]
     return result.stdout + result.stderr

@@ -1,5 +1,6 @@
 """Read a build's output without Spark, whichever format it has."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from os import PathLike
 from typing import Any
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 from rxsift.errors import RxsiftError
 from rxsift.storage import Location
 from rxsift.tables import delta
+from rxsift.tables.columns import TABLES
 from rxsift.tables.manifest import checksums, digest, read_manifest
 
 
@@ -54,18 +56,28 @@ class Output:
         npis: Collection[int] | None = None,
     ) -> pl.DataFrame:
         """Rows of `provider_year` or `provider_drug`, by year and NPI, with a `year` column added."""
-        parts = []
-        for year in self.years if years is None else years:
-            for file in self.files(table, year):
-                rows = pq.read_table(
-                    file.path,
-                    filesystem=file.filesystem,
-                    columns=columns and [name for name in columns if name != "year"],
-                    filters=None if npis is None else [("npi", "in", list(npis) or [-1])],
-                    partitioning=None,
-                )
-                parts.append(pl.DataFrame(rows).with_columns(year=pl.lit(year, pl.Int32)))
-        return pl.concat(parts)
+        stored = [name for name in columns or [column.name for column in TABLES[table]] if name != "year"]
+        return pl.concat(
+            _read_file(file, stored, npis).with_columns(year=pl.lit(year, pl.Int32))
+            for year in (self.years if years is None else years)
+            for file in self.files(table, year)
+        )
 
     def exclusions(self) -> pl.DataFrame:
         return pl.concat(pl.read_parquet(file.read_bytes()) for file in self.files("exclusions"))
+
+
+def _read_file(file: Location, columns: list[str], npis: Collection[int] | None) -> pl.DataFrame:
+    with file.open() as source:
+        reader = pq.ParquetFile(source)
+        if npis is None:
+            return pl.DataFrame(reader.read(columns))
+        wanted, groups = sorted(npis), []
+        for index in range(reader.num_row_groups):
+            span = reader.metadata.row_group(index).column(0).statistics
+            if not (span and span.has_min_max) or bisect_left(wanted, span.min) < bisect_right(
+                wanted, span.max
+            ):
+                groups.append(index)
+        rows = pl.DataFrame(reader.read_row_groups(groups, list({"npi", *columns})))
+    return rows.filter(pl.col("npi").is_in(wanted)).select(columns)

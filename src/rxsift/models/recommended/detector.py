@@ -9,8 +9,10 @@ from threadpoolctl import threadpool_limits
 
 from rxsift.models.base import Detector
 from rxsift.models.recommended.explanation import Explanation
+from rxsift.models.recommended.sampling import sample_rows
 
 _CHUNK_ROWS = 131_072
+_ROWS_FOR_THRESHOLD = 100_000
 
 
 class Scorer(Protocol):
@@ -34,6 +36,9 @@ class RecommendedDetector(Detector):
 
     def _fit(self, rows: pl.DataFrame, labels: np.ndarray | None) -> None:
         self.scorer_: Scorer = self._fit_scorer(rows, labels)
+
+    def _sampled_scores(self, rows: pl.DataFrame) -> np.ndarray:
+        return self._score(sample_rows(rows, _ROWS_FOR_THRESHOLD, self.seed))
 
     def _score(self, rows: pl.DataFrame) -> np.ndarray:
         return np.concatenate([self.scorer_.score(chunk) for chunk in rows.iter_slices(_CHUNK_ROWS)])

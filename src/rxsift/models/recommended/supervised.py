@@ -27,5 +27,6 @@ class SupervisedDetector(RecommendedDetector):
         return Committee(seed=self.seed, threads=self.threads).fit(rows, labels)
 
     def _threshold(self, rows: pl.DataFrame, labels: Any) -> float:
-        """The score at which a positive label is as likely as not."""
-        return -special.logit(labels.mean())
+        """Even odds. Where hardly a row reaches those, as on Part D, as many are flagged as are positive."""
+        prevalence = labels.mean()
+        return min(-special.logit(prevalence), np.quantile(self._sampled_scores(rows), 1 - prevalence))

@@ -9,11 +9,8 @@ from rxsift.models.base import two_deviations_up
 from rxsift.models.recommended.detector import RecommendedDetector, Scorer
 from rxsift.models.recommended.measures import is_part_d
 from rxsift.models.recommended.peers import Peers
-from rxsift.models.recommended.sampling import sample_rows
 from rxsift.models.recommended.scorecard import Scorecard
 from rxsift.models.recommended.trimmed_gaussian import TrimmedGaussian
-
-_ROWS_FOR_THRESHOLD = 100_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -24,4 +21,4 @@ class UnsupervisedDetector(RecommendedDetector):
         return TrimmedGaussian(seed=self.seed).fit(rows)
 
     def _threshold(self, rows: pl.DataFrame, labels: np.ndarray | None) -> float:
-        return two_deviations_up(self._score(sample_rows(rows, _ROWS_FOR_THRESHOLD, self.seed)))
+        return two_deviations_up(self._sampled_scores(rows))
