@@ -33,7 +33,7 @@ _EMBEDDED = {
 }
 _BYTES_A_CORE = 1.5 * 2**30
 _CAUSE = re.compile(
-    r"^(?:: |Caused by: )?([\w.$]*(?:Error|Exception|Invalid)\w*(?: exitCode=\d+)?: .*)", re.MULTILINE
+    r"^(?:: |Caused by: )?([\w.$]*(?:Error|Exception|Invalid)\w*(?: exitCode=\d+: \s*|: ).*)", re.MULTILINE
 )
 
 
@@ -101,7 +101,7 @@ def without_java_traces() -> Iterator[None]:
         yield
     except (Py4JError, PySparkException) as error:
         text = str(error).partition("\nDriver stacktrace")[0]
-        causes = _CAUSE.findall(text)
+        causes = [cause.replace("\n", "") for cause in _CAUSE.findall(text)]
         raise RxsiftError(
             f"Spark failed: {(causes[-1] if causes else text.partition(chr(10))[0])[:600]}"
         ) from error
