@@ -15,10 +15,14 @@ from sklearn.model_selection import StratifiedKFold
 
 from rxsift.models import make_model
 
+RULES = ("neither", "epochs", "both")
+
 
 def trial(rows, labels, training, test, early_stopping):
-    model = make_model("autoencoder", early_stopping=early_stopping).fit(rows[training])
-    stages = model.stages(rows[test])
+    model = make_model("autoencoder").set_params(
+        early_stopping=early_stopping == "both", scorer__early_stopping=early_stopping != "neither"
+    )
+    stages = model.fit(rows[training]).stages(rows[test])
     return average_precision_score(labels[test], stages[-1].scores), sum(stage.epochs_run for stage in stages)
 
 
@@ -30,6 +34,7 @@ def main():
     parser.add_argument("--label", default="label")
     parser.add_argument("--drop", nargs="*", default=[])
     parser.add_argument("--folds", type=int, default=2, help="how many of five to run")
+    parser.add_argument("--stop", nargs="+", choices=RULES, default=RULES, help="what may stop early")
     options = parser.parse_args()
     for path in options.tables:
         rows = pl.read_parquet(path).drop(options.drop)
@@ -37,7 +42,7 @@ def main():
         folds = list(
             islice(StratifiedKFold(5, shuffle=True, random_state=0).split(labels, labels), options.folds)
         )
-        for early_stopping in True, False:
+        for early_stopping in options.stop:
             precisions, epochs = np.transpose([trial(rows, labels, *fold, early_stopping) for fold in folds])
             record = {
                 "table": path.stem,

@@ -26,9 +26,7 @@ class Distance(Detector):
 @given(st.lists(st.integers(-1000, 1000), min_size=2, max_size=60))
 def test_it_follows_the_papers_algorithm(values):
     kept, new = np.array(values, dtype=float), np.array([-500.0, 0, 30, 2000])
-    model = IterativeCleaning(scorer=Distance(), iterations=3, early_stopping=False).fit(
-        pl.DataFrame({"x": kept})
-    )
+    model = IterativeCleaning(scorer=Distance(), iterations=3).fit(pl.DataFrame({"x": kept}))
     for stage, rows in zip(model.stages(pl.DataFrame({"x": new})), model.training_rows_, strict=True):
         errors = np.abs(kept - kept.mean())
         threshold = errors.mean() + 2 * errors.std()
@@ -40,7 +38,7 @@ def test_it_follows_the_papers_algorithm(values):
 
 
 def test_each_iteration_is_fresh_and_keeps_to_the_threads(training):
-    model = IterativeCleaning(scorer=Distance(threads=2), iterations=3, early_stopping=False, threads=1)
+    model = IterativeCleaning(scorer=Distance(threads=2), iterations=3, threads=1)
     model.fit(training.rows.select(x="x0"))
     assert len({scorer.seed for scorer in model.models_}) == 3
     assert all(scorer.pools_ == {1} for scorer in model.models_)
@@ -48,9 +46,7 @@ def test_each_iteration_is_fresh_and_keeps_to_the_threads(training):
 
 
 def test_folds_clean_their_own_rows(training, unseen):
-    model = IterativeCleaning(
-        scorer=make_model("isolation-forest", trees=5), iterations=3, early_stopping=False
-    )
+    model = IterativeCleaning(scorer=make_model("isolation-forest", trees=5), iterations=3)
     folds = [Fold(np.arange(400), 1), Fold(np.arange(150, 600), 2)]
     for together, fold in zip(model.fit_folds(training.rows, None, folds), folds, strict=True):
         alone = model.set_params(seed=fold.seed).fit(training.rows[fold.rows])
@@ -58,9 +54,7 @@ def test_folds_clean_their_own_rows(training, unseen):
 
 
 def test_a_one_class_scorer_keeps_its_positives_and_a_supervised_one_is_refused(training):
-    model = IterativeCleaning(scorer=make_model("one-class-svm"), iterations=3, early_stopping=False).fit(
-        *training
-    )
+    model = IterativeCleaning(scorer=make_model("one-class-svm"), iterations=3).fit(*training)
     assert model.training_rows_[0] > model.training_rows_[2]
     assert model.predict(training.rows)[training.labels == 1].all()
     with pytest.raises(UsageError, match="supervised"):
@@ -69,5 +63,5 @@ def test_a_one_class_scorer_keeps_its_positives_and_a_supervised_one_is_refused(
 
 def test_cleaning_stops_once_the_long_tail_is_gone():
     rows = pl.DataFrame({"x": [*np.random.default_rng(0).normal(size=1000), 1e6, 1e3, -1e3, 60]})
-    model = IterativeCleaning(scorer=Distance()).fit(rows)
+    model = IterativeCleaning(scorer=Distance(), early_stopping=True).fit(rows)
     assert model.training_rows_ == [1004, 1003, 1001, 1000]

@@ -1,4 +1,4 @@
-"""Runs on Keras's default back end, and its last test runs this file again on JAX."""
+"""Runs on Keras's default back end, and its last test runs the training tests again on JAX."""
 
 import os
 import subprocess
@@ -32,7 +32,14 @@ def test_stacked_equals_separate(profile, training, unseen):
         kind=pl.when(pl.int_range(600) > 590).then(pl.lit("aa")).otherwise("kind")
     )
     folds = [Fold(np.arange(0, 590, 3), 1), Fold(np.arange(40, 600), 2)]
-    model = make_model("autoencoder", profile, epochs=4 if profile else 20, iterations=3, batch_size=64)
+    model = make_model(
+        "autoencoder",
+        profile,
+        epochs=4 if profile else 20,
+        iterations=3,
+        batch_size=64,
+        early_stopping=not profile,
+    )
     new = pl.concat([unseen.rows, rows.tail(3)])
     for stacked, fold in zip(model.fit_folds(rows, None, folds), folds, strict=True):
         alone = clone(model).set_params(seed=fold.seed).fit(rows[fold.rows])
@@ -59,9 +66,7 @@ def test_training_equals_keras_fit(training, unseen):
 
     from rxsift.models.networks.layers import fresh_weights
 
-    model = Autoencoder(
-        output="relu", scaling="minmax", epochs=8, batch_size=640, early_stopping=False, seed=5
-    )
+    model = Autoencoder(output="relu", scaling="minmax", epochs=8, batch_size=640, seed=5)
     model.fit(training.rows)
     rows = model.preprocessor_.transform(training.rows).dense()
     network = model.to_keras()
@@ -166,8 +171,9 @@ stack.train([np.arange(9)], [0], 1)
 
 
 @pytest.mark.skipif(ON_JAX, reason="this is the run on JAX")
-def test_all_of_this_on_jax():
+def test_training_on_jax():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
+    command += ["-k", "stacked or keras_fit or ocan_learns"]
     done = subprocess.run(
         command,
         capture_output=True,

@@ -28,7 +28,7 @@ class Autoencoder(NetworkDetector):
     learning_rate: float = 1e-3
     batch_size: int = 512
     epochs: int = 50
-    early_stopping: bool = True
+    early_stopping: bool = False
     """End once an epoch barely lowers the training loss."""
 
     @property

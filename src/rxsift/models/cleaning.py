@@ -23,7 +23,7 @@ class IterativeCleaning(Detector):
 
     scorer: Detector
     iterations: int = 10
-    early_stopping: bool = True
+    early_stopping: bool = False
     """End once the training scores have no long tail left, which is when cleaning starts on normal rows."""
 
     @property

@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 MODELS = {
     "autoencoder": Entry(
         "autoencoder:Autoencoder",
-        {"output": "relu", "learning_rate": 1e-4, "epochs": 50, "iterations": 10, "early_stopping": False},
+        {"output": "relu", "learning_rate": 1e-4},
         cleaned=True,
     ),
     "isolation-forest": Entry("isolation_forest:IsolationForest", {}),
