@@ -190,6 +190,15 @@ def test_with_the_folds_fixed_labels_cannot_change_a_label_free_score(labelled_f
     assert after["score"].equals(before["score"])
 
 
+def test_early_stopping_reaches_the_autoencoder_and_makes_another_run(labelled_file, tmp_path):
+    whole = experiment_without_spark(labelled_file, tmp_path, models="autoencoder")
+    stopped = experiment_without_spark(labelled_file, tmp_path, models="autoencoder", early_stopping=True)
+    assert stopped.run.settings != whole.run.settings
+    stopped = replace(stopped, settings=stopped.settings.model_copy(update={"epochs": 2000}))
+    stopped.perform(Unit("autoencoder", ((0, 0),)))
+    assert read(tmp_path, "units")["epochs_run"].max() < 2000
+
+
 def test_a_gpu_gets_all_autoencoder_folds_as_one_unit_which_equals_separate_ones(labelled_file, tmp_path):
     experiment = experiment_without_spark(labelled_file, tmp_path, models="autoencoder", profile="paper")
     separate = pending_units(experiment.settings, experiment.run)

@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from system.cluster import BUCKET
 
-from rxsift.evaluation.run_folder import read_parquet
+from rxsift.evaluation.parquet import read_parquet
 from rxsift.evaluation.settings import TrainSettings
 from rxsift.evaluation.train import train
 from rxsift.storage import Location

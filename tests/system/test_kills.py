@@ -50,19 +50,8 @@ def test_twenty_kills_leave_every_year_old_or_new(spark, tmp_path):
     chance, target, outcomes = random.Random(0), 0, []
     for kill in range(KILLS):
         old_journal, old_runs = stamp(journal), set(work.glob("*/"))
-        command = [
-            sys.executable,
-            "-m",
-            "rxsift",
-            "build",
-            "--raw",
-            raws[target],
-            "--out",
-            out,
-            "--split-mb",
-            0.3,
-        ]
-        run = Process(command, tmp_path / f"{kill}.log")
+        flags = ["--raw", raws[target], "--out", out, "--split-mb", 0.3]
+        run = Process([sys.executable, "-m", "rxsift", "build", *flags], tmp_path / f"{kill}.log")
         try:
             # Publishing takes milliseconds and is where a year could tear, so half the kills are aimed there.
             if kill % 2:

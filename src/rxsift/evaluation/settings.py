@@ -43,6 +43,7 @@ class TrainSettings(Settings):
     rounds: int | None = Field(None, ge=1, le=100, description="times to deal the folds (default: 1)")
     iterations: int | None = Field(None, ge=1, description="cleaning iterations of the autoencoder")
     epochs: int | None = Field(None, ge=1, description="epochs of the autoencoder and OCAN")
+    early_stopping: bool | None = Field(None, description="end the autoencoder's epochs and iterations early")
     seed: int = Field(0, ge=0, description="decides the folds, the models and the bootstrap")
     device: Literal["cpu", "gpu"] = Field("cpu", description="cpu or gpu")
     cores: int | None = Field(None, ge=1, description="cores of the embedded Spark (default: all)")

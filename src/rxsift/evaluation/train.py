@@ -102,6 +102,7 @@ def _identity(settings: TrainSettings, table: Table) -> dict[str, Any]:
         "group": roles.group,
         "drop": sorted(name for name, reason in roles.ignored.items() if reason == "dropped"),
         **settings.model_dump(include={"profile", "folds", "iterations", "epochs", "seed", "device"}),
+        **({"early_stopping": True} if settings.early_stopping else {}),
         "version": version("rxsift"),
     }
 

@@ -62,6 +62,7 @@ class Experiment:
             device=self.settings.device,
             epochs=self.settings.epochs,
             iterations=self.settings.iterations,
+            early_stopping=self.settings.early_stopping,
         )
         labels = self._labels()
         if not unit.places:

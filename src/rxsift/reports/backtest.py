@@ -103,9 +103,8 @@ def _score(output: Output, years: list[int], known: pl.DataFrame, settings: Back
 
 
 def _paper_scores(training: Training, name: str, settings: BacktestSettings) -> pl.DataFrame:
-    model = make_model(
-        name, seed=settings.seed, threads=settings.cores or os.cpu_count(), trees=_TREES.get(name)
-    )
+    threads = settings.cores or os.cpu_count()
+    model = make_model(name, seed=settings.seed, threads=threads, trees=_TREES.get(name), early_stopping=True)
     if model.trains_on is TrainsOn.NO_LABELS:
         model.fit(training.rows.filter("sampled").select(PAPER_FEATURES))
         return training.scored.select("npi", score=model.decision_function(training.scored))
