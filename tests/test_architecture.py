@@ -4,7 +4,7 @@ from pathlib import Path
 import rxsift
 
 LAYERS = [
-    *("errors", "settings", "console", "storage", "lock", "java", "spark"),
+    *("errors", "settings", "console", "storage", "lock", "java", "worker_daemon", "spark"),
     *(
         "tables",
         "sources",

@@ -1,5 +1,6 @@
 """Start Spark, embedded or under spark-submit, and run Python functions as its tasks."""
 
+import gc
 import os
 import re
 import signal
@@ -7,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from threading import Thread
 from typing import Any, TypeVar
 
 import psutil
@@ -67,6 +69,8 @@ class Engine:
         finished = self.context.accumulator([], AddingAccumulatorParam([]))
 
         def attempt(numbered: tuple[int, Item]) -> Result | RxsiftError:
+            if not gc.get_freeze_count():
+                gc.freeze()  # Spark collects after every task, and would walk all the imported modules
             try:
                 return task(numbered[1])
             except RxsiftError as error:  # returned, since a retry cannot help
@@ -141,7 +145,10 @@ def start_engine(
         yield Engine(context)
     finally:
         with suppress(Exception):  # a JVM that has died must not hide the first error
+            # PySpark would wait a second for this server's threads to notice.
+            server, context._accumulatorServer = context._accumulatorServer, None
             context.stop()
+            Thread(target=server.shutdown, daemon=True).start()
 
 
 def _new_context(name: str, cores: int | None, conf: Mapping[str, str]) -> Any:
@@ -155,6 +162,8 @@ def _new_context(name: str, cores: int | None, conf: Mapping[str, str]) -> Any:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         defaults |= _EMBEDDED
+        if not is_submitted():
+            defaults["spark.python.daemon.module"] = "rxsift.worker_daemon"
         if settings.get("spark.master") in (None, "local[*]"):
             settings.setMaster(f"local[{cores or _usable_cores()}]")
     defaults |= conf

@@ -19,6 +19,13 @@ from rxsift.tables.columns import TABLES
 from rxsift.tables.manifest import Manifest, read_manifest
 from rxsift.tables.publish import Staging
 
+# Every task needs the same few hundred megabytes, which are slow to hand back and fault in again.
+_REUSE_MEMORY = {
+    "spark.executorEnv.MIMALLOC_PURGE_DELAY": "10000",
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
+
 
 def build(settings: BuildSettings) -> Manifest:
     """Bring the tables in `settings.out` up to date, and return their manifest."""
@@ -34,7 +41,7 @@ def build(settings: BuildSettings) -> Manifest:
         @cache
         def engine() -> Engine:
             conf = delta.spark_conf(out, settings.jars) if settings.format == "delta" else {}
-            started = clean_up.enter_context(start_engine("build", settings.cores, conf))
+            started = clean_up.enter_context(start_engine("build", settings.cores, _REUSE_MEMORY | conf))
             if settings.format == "delta":
                 delta.require_jars(started, out)
             return started

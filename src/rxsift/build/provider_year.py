@@ -1,7 +1,8 @@
 """The tasks that write a year of `provider_year`: join and label it, or only label it anew."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from rxsift.build.aggregate import SUMMARY_SCHEMA
 from rxsift.build.duplicates import drop_duplicates
-from rxsift.build.runs import Run, plan_spans, read_span
+from rxsift.build.runs import Run, Span, plan_spans, read_span
 from rxsift.build.tasks import YearPlan, write_rejected
 from rxsift.errors import RxsiftError
 from rxsift.sources.rows import BadRow
@@ -22,7 +23,7 @@ from rxsift.tables.publish import ONLY_FILE
 _SCHEMA = arrow_schema(PROVIDER_YEAR_COLUMNS)
 _PROVIDER_SCHEMA = arrow_schema(PROVIDER_COLUMNS)
 _ROWS_AT_A_TIME = 2**17
-_GROUP_ROWS = 2**16
+_GROUP_ROWS = 75_000
 
 
 @dataclass(frozen=True)
@@ -42,25 +43,24 @@ class Assembled:
 
 
 def assemble(plan: YearPlan, task: Assembly) -> Assembled:
-    result, bad = Assembled(), []
-    with parquet_writer(_target(plan), _SCHEMA) as writer:
-        for span in plan_spans(task.providers or task.summaries, _ROWS_AT_A_TIME):
-            providers, duplicate_count, conflicts = drop_duplicates(
-                read_span(task.providers, span, _PROVIDER_SCHEMA), ["npi"]
-            )
-            if conflicts.any():
-                reason = "the file has different rows for this NPI"
-                npis = providers["npi"].filter(conflicts).to_pylist()
-                bad += [BadRow(task.provider_file, None, npi, reason) for npi in npis]
-                if not plan.keep_going:
-                    raise bad[0].error()
-                providers = providers.filter(~conflicts)
-            table = _join(providers, read_span(task.summaries, span, SUMMARY_SCHEMA), task.fraud_npis)
-            if len(table):
-                writer.write_table(table, row_group_size=_GROUP_ROWS + _GROUP_ROWS // 4)
-            result.provider_counts.update(duplicate=duplicate_count)
-            result.counts.update(_count(table))
-    result.provider_counts.update(bad=len(bad))
+    result = Assembled()
+    bad: list[BadRow] = []
+
+    def joined(span: Span) -> pa.Table:
+        providers, duplicate_count, conflicts = drop_duplicates(
+            read_span(task.providers, span, _PROVIDER_SCHEMA), ["npi"]
+        )
+        result.provider_counts.update(duplicate=duplicate_count, bad=int(conflicts.sum()))
+        if conflicts.any():
+            reason = "the file has different rows for this NPI"
+            npis = providers["npi"].filter(conflicts).to_pylist()
+            bad.extend(BadRow(task.provider_file, None, npi, reason) for npi in npis)
+            if not plan.keep_going:
+                raise bad[0].error()
+            providers = providers.filter(~conflicts)
+        return _join(providers, read_span(task.summaries, span, SUMMARY_SCHEMA), task.fraud_npis)
+
+    result.counts = _write(plan, map(joined, plan_spans(task.providers or task.summaries, _ROWS_AT_A_TIME)))
     result.rejected = write_rejected(bad, plan.staging.part(plan.rejected_folder, "conflicts"))
     return result
 
@@ -68,20 +68,30 @@ def assemble(plan: YearPlan, task: Assembly) -> Assembled:
 def relabel(task: tuple[YearPlan, Sequence[Location], Sequence[int]]) -> int:
     """Copy a published year with new labels, and count the positives."""
     plan, files, fraud_npis = task
-    positives = 0
-    with parquet_writer(_target(plan), _SCHEMA) as writer:
+
+    def relabelled() -> Iterator[pa.Table]:
         for file in files:
             with file.open() as source:
                 reader = open_parquet(source, _SCHEMA)
                 for batch in reader.iter_batches(_GROUP_ROWS, columns=_SCHEMA.names, use_threads=False):
                     labels = _labels(batch["npi"], fraud_npis)
-                    writer.write_batch(batch.set_column(_SCHEMA.get_field_index("fraud"), "fraud", labels))
-                    positives += pc.sum(labels).as_py()
-    return positives
+                    yield pa.table(batch.set_column(_SCHEMA.get_field_index("fraud"), "fraud", labels))
+
+    return _write(plan, relabelled())["positives"]
 
 
-def _target(plan: YearPlan) -> Location:
-    return plan.staging.root / plan.folder("provider_year") / ONLY_FILE
+def _write(plan: YearPlan, tables: Iterator[pa.Table]) -> Counter[str]:
+    """This is a year's last task and often runs alone, so the next rows are made while these are encoded."""
+    counts: Counter[str] = Counter()
+    file = plan.staging.root / plan.folder("provider_year") / ONLY_FILE
+    with parquet_writer(file, _SCHEMA) as writer, ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, tables, None)
+        while (table := coming.result()) is not None:
+            coming = maker.submit(next, tables, None)
+            counts.update(_count(table))
+            if len(table):
+                writer.write_table(table, row_group_size=_GROUP_ROWS)
+    return counts
 
 
 def _labels(npis: pa.Array, fraud_npis: Sequence[int]) -> pa.Array:

@@ -1,5 +1,6 @@
 """How the tables' Parquet files are encoded."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,8 @@ from rxsift.storage import Location
 from rxsift.tables.columns import Column, Kind
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
+_VARIED = re.compile(r"npi|_cst|_(mean|std|rate|age|scre)$")
+"""Columns with too many distinct values for a dictionary to pay."""
 _ARROW_TYPES = {
     Kind.NPI: pa.int64(),
     Kind.COUNT: pa.int64(),
@@ -34,8 +37,7 @@ def parquet_writer(file: Location, schema: pa.Schema, scratch: bool = False) -> 
             sink,
             schema,
             compression="none" if scratch else "zstd",
-            use_dictionary=text if scratch else [name for name in schema.names if "_cst" not in name],
-            dictionary_pagesize_limit=2**18,  # a column of mostly distinct numbers soon falls back to plain
+            use_dictionary=text if scratch else [name for name in schema.names if not _VARIED.search(name)],
             write_statistics=["npi", "fraud"],  # rows are sorted by NPI, so no other range could skip a group
             write_batch_size=8192,
             store_schema=False,  # readers get plain strings, not dictionaries
