@@ -30,6 +30,7 @@ CASES = {
     "relabel": "rxsift build with a new LEIE supplement",
     "one_year": "rxsift build, the last year",
     "spark_sql": "Spark SQL, the last year",
+    "spark_median": "Spark SQL with its own median(), the last year",
     "one_core": "the last year with --cores 1",
     "shuffled": "the last year, drug rows shuffled",
     "gzip": "the last year, gzipped",
@@ -122,6 +123,10 @@ class Benchmark:
             [sys.executable, HERE / "build_spark_sql.py"], self.raw.one_year(), self.ours_one_year
         )
 
+    def spark_median(self) -> dict:
+        script = HERE / "build_spark_median.py"
+        return self._rival([sys.executable, script], self.raw.one_year(), self.ours_one_year)
+
     def one_core(self) -> dict:
         return self._rival(["rxsift", "build", "--cores", 1], self.raw.one_year(), self.ours_one_year)
 
@@ -137,10 +142,12 @@ class Benchmark:
 
 def ratios(results: dict[str, dict], years: int) -> dict[str, float]:
     seconds = {case: figures["seconds"] for case, figures in results.items()}
-    if "spark_sql" in seconds:
-        seconds["spark_sql_scaled"] = seconds["spark_sql"] * years
+    seconds |= {f"{case}_scaled": seconds[case] * years for case in seconds if case.startswith("spark_")}
     pairs = [
-        *((case, "rxsift") for case in ("duckdb", "spark_sql_scaled", "submit", "relabel")),
+        *(
+            (case, "rxsift")
+            for case in ("duckdb", "spark_sql_scaled", "spark_median_scaled", "submit", "relabel")
+        ),
         *(("rxsift", case) for case in ("read", "one_year")),
         *((case, "one_year") for case in _ONE_YEAR_CASES[1:]),
     ]
@@ -154,7 +161,7 @@ def ratios(results: dict[str, dict], years: int) -> dict[str, float]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="cases:\n" + "\n".join(f"  {case:10} {words}" for case, words in CASES.items()),
+        epilog="cases:\n" + "\n".join(f"  {case:12} {words}" for case, words in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--years", type=TypeAdapter(Years).validate_python, default="2013-2019")
@@ -204,12 +211,12 @@ def main() -> None:
         for case in cases:
             figures = results[case] = getattr(benchmark, case)()
             memory = f"{figures['peak_gb']:6.2f} GB" if "peak_gb" in figures else " " * 9
-            print(f"{case:10} {figures['seconds']:8.2f} s {memory}  {CASES[case]}", flush=True)
+            print(f"{case:12} {figures['seconds']:8.2f} s {memory}  {CASES[case]}", flush=True)
             report |= {"cases": results, "ratios": ratios(results, len(arguments.years))}
             if arguments.json:
                 arguments.json.write_text(json.dumps(report, indent=2) + "\n")
     for name, ratio in report["ratios"].items():
-        print(f"{name:28} {ratio:7.2f}")
+        print(f"{name:30} {ratio:7.2f}")
     if found := [f"{case}: {text}" for case in results for text in results[case].get("differences", [])]:
         sys.exit("The tables differ:\n" + "\n".join(found))
 

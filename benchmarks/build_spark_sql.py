@@ -1,4 +1,4 @@
-"""The same build in ordinary Spark SQL, tuned for one machine."""
+"""The same build in Spark SQL, tuned for one machine."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ _MEDIAN = (
 )
 
 
-def build_spark_sql(raw: Path, out: Path) -> None:
+def build_spark_sql(raw: Path, out: Path, median: str = _MEDIAN) -> None:
     """Build the three tables with Spark SQL."""
     years, lists = peer_sql.find_files(raw)
     with _session() as spark:
@@ -46,7 +46,7 @@ def build_spark_sql(raw: Path, out: Path) -> None:
             drugs = write(load(files["drug"], peer_sql.DRUG_COLUMNS), f"provider_drug/year={year}")
             drugs.createOrReplaceTempView("drugs")
             load(files["provider"], peer_sql.PROVIDER_COLUMNS).createOrReplaceTempView("providers")
-            write(spark.sql(peer_sql.provider_year(year, _MEDIAN)), f"provider_year/year={year}")
+            write(spark.sql(peer_sql.provider_year(year, median)), f"provider_year/year={year}")
 
 
 def _session() -> SparkSession:

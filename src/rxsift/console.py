@@ -56,7 +56,11 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
             with lock:
                 bar.advance(task, amount)
                 state = bar.tasks[0]
-                if bar.disable and state.percentage and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                if (
+                    bar.disable
+                    and state.percentage >= 2
+                    and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES
+                ):
                     last_line = time.monotonic()
                     left = timedelta(seconds=round((state.elapsed or 0) * (100 / state.percentage - 1)))
                     log(f"{label}: {state.percentage:.0f}%, about {left} left")

@@ -23,7 +23,9 @@ def recode(column: pa.DictionaryArray, change: Callable[[str], str | None] = str
     ]
     dictionary = pa.array(sorted({value for value in values if value is not None}), pa.string())
     codes = pc.index_in(pa.array(values, pa.string()), dictionary)
-    return pa.DictionaryArray.from_arrays(codes.take(column.indices), dictionary, safe=False)
+    return pa.DictionaryArray.from_arrays(
+        pc.take(codes, column.indices, boundscheck=False), dictionary, safe=False
+    )
 
 
 def tidy(value: str, kind: Kind, blanks: tuple[str, ...]) -> str | None:

@@ -39,7 +39,8 @@ def parquet_writer(file: Location, schema: pa.Schema, scratch: bool = False) -> 
             compression="none" if scratch else "zstd",
             use_dictionary=text if scratch else [name for name in schema.names if not _VARIED.search(name)],
             write_statistics=["npi", "fraud"],  # rows are sorted by NPI, so no other range could skip a group
-            write_batch_size=8192,
+            write_batch_size=2**15,
+            max_rows_per_page=2**16,
             store_schema=False,  # readers get plain strings, not dictionaries
         ) as writer,
     ):

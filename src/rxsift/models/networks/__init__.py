@@ -1,6 +1,8 @@
 """The networks' arithmetic. It needs only Keras, one back end and numpy, so it runs on a bare GPU machine."""
 
+import gc
 import os
+import sys
 from importlib import import_module
 
 
@@ -14,4 +16,10 @@ def start_keras(threads: int) -> None:
         "PJRT_NPROC": threads,
     }.items():
         os.environ.setdefault(name, str(value))
-    import_module("keras")
+    if "keras" not in sys.modules:
+        gc.disable()  # The import makes a million lasting objects, which the collector would keep visiting.
+        try:
+            import_module("keras")
+            gc.freeze()
+        finally:
+            gc.enable()
