@@ -95,6 +95,14 @@ def test_a_resumed_run_redoes_only_what_is_missing_and_gets_the_same(finished, c
     assert_frame_equal(read(copied, "scores"), read(finished, "scores"), check_exact=True)
 
 
+def test_a_finished_run_is_reported_again_without_spark(copied, labelled_file, monkeypatch):
+    expected = pl.read_parquet(copied / "metrics.parquet")
+    (copied / "metrics.parquet").unlink()
+    monkeypatch.delattr(train_module, "start_engine")
+    train(labelled_file, copied)
+    assert_frame_equal(pl.read_parquet(copied / "metrics.parquet"), expected)
+
+
 def test_another_seed_sets_the_old_run_aside_and_spares_other_files(finished, copied, labelled_file):
     (copied / "notes.txt").write_text("mine")
     (copied / "scores/notes.txt").write_text("also mine")

@@ -23,6 +23,7 @@ from rxsift.evaluation.units import Experiment, pending_units
 from rxsift.lock import hold
 from rxsift.spark import Engine, start_engine
 from rxsift.storage import Location
+from rxsift.tables.manifest import digest
 
 _BYTES_TO_PREPARE_A_PIECE = 4 * GIGABYTE
 # The papers' table, 5.3 million rows of 82 features, comes to 10 GB a task.
@@ -35,24 +36,45 @@ def train(settings: TrainSettings) -> Run:
         data, with_history=any(name in RECOMMENDED_MODELS for name in settings.rounds_by_model)
     )
     _check_out(data, out, pieces)
-    # A worker that has used one GPU cannot be moved to another.
-    conf = {"spark.python.worker.reuse": "false"} if settings.device == "gpu" else {}
     with hold(out) as confirm_lock:
-        with _scratch(out) as scratch, start_engine("train", settings.cores, conf) as engine:
-            if settings.device == "gpu":
-                engine.run(lambda _: require_gpu(), [None])
-            table = _prepare(engine, settings, pieces, scratch)
-            [description] = engine.run(partial(prepare.survey, settings), [table])
-            _log_table(table, description)
-            experiment = Experiment(settings, table, Run.start(out, _identity(settings, table), description))
-            _deal_folds(engine, experiment)
-            failures = _perform_units(engine, experiment)
+        finished = _finished_run(settings, pieces, out)
+        run, failures = (finished, {}) if finished else _work(settings, pieces, out)
         confirm_lock()
-        _publish(settings, experiment.run, failures)
+        _publish(settings, run, failures)
     if failures:
         reasons = "".join(f"\n  {model}: {reason}" for model, reason in failures.items())
         raise RxsiftError(f"these models failed; the same command retries only what is missing:{reasons}")
-    return experiment.run
+    return run
+
+
+def _finished_run(settings: TrainSettings, pieces: Sequence[Piece], out: Location) -> Run | None:
+    """The run in `out`, if it has all that is asked for. Then neither Spark nor the features are needed."""
+    run = Run.find(out)
+    if not run or pending_units(settings, run):
+        return None
+    if run.data.get("request") != _request(settings, [piece.fingerprint() for piece in pieces]):
+        return None
+    log("Every fit is already done")
+    return run
+
+
+def _work(settings: TrainSettings, pieces: Sequence[Piece], out: Location) -> tuple[Run, dict[str, str]]:
+    # A worker that has used one GPU cannot be moved to another.
+    conf = {"spark.python.worker.reuse": "false"} if settings.device == "gpu" else {}
+    with _scratch(out) as scratch, start_engine("train", settings.cores, conf) as engine:
+        if settings.device == "gpu":
+            engine.run(lambda _: require_gpu(), [None])
+        table = _prepare(engine, settings, pieces, scratch)
+        [description] = engine.run(partial(prepare.survey, settings), [table])
+        _log_table(table, description)
+        description["request"] = _request(settings, [part.fingerprint for part in table.parts])
+        experiment = Experiment(settings, table, Run.start(out, _identity(settings, table), description))
+        _deal_folds(engine, experiment)
+        return experiment.run, _perform_units(engine, experiment)
+
+
+def _request(settings: TrainSettings, fingerprints: Sequence[str]) -> str:
+    return digest([settings.model_dump(exclude={"out", "cores"}), fingerprints, version("rxsift")])
 
 
 def _check_out(data: Location, out: Location, pieces: Sequence[Piece]) -> None:
