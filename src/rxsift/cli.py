@@ -8,6 +8,7 @@ import signal
 import sys
 import tomllib
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -132,6 +133,7 @@ def _top_parser() -> argparse.ArgumentParser:
         description="Find fraud leads in public Medicare Part D data. A score is no accusation.",
         epilog="Example: rxsift synth --to raw && rxsift build --raw raw --out tables",
     )
+    parser.add_argument("--version", action="version", version=f"rxsift {version('rxsift')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         commands.add_parser(name, help=command.summary)

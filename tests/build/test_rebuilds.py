@@ -97,6 +97,12 @@ def test_years_that_left_the_raw_folder_stay_and_deleted_tables_return(built):
     assert contents(run_build(raw, out)) == expected
 
 
+def test_a_year_deleted_by_hand_leaves_the_manifest(built):
+    raw, out = built
+    shutil.rmtree(out / "provider_year/year=2018")
+    assert run_build(raw, out, years=2019, fraud_codes="1128b4").years == [2019]
+
+
 def test_outputs_that_are_not_ours_to_change_are_refused(built):
     raw, out = built
     with pytest.raises(UsageError, match="cannot share a folder"):

@@ -141,10 +141,11 @@ def bomb():
         (DRUGS, lambda: as_csv(row + ["x"] * 5000 for row in DRUG_ROWS), "5,019 columns; the limit is 5,000"),
         (DRUGS, lambda: as_csv(DRUG_ROWS) + b"\n" * (1_048_576 - 5), "where Excel cuts a file off"),
         (DRUGS, lambda: as_csv(DRUG_ROWS) + b'"' + b"abcdefghi\n" * 10**6, "quote is not closed"),
+        (DRUGS, lambda: as_csv(DRUG_ROWS) + b"\n" * 2**22, "empty lines"),
         (f"{DRUGS}.gz", bomb, "100 times the packed size"),
         (f"{DRUGS}.gz", lambda: gzip.compress(as_csv(DRUG_ROWS))[:-30], "damaged or cut off"),
     ],
-    ids=["line", "columns", "Excel", "open quote", "unpacked size", "cut gzip"],
+    ids=["line", "columns", "Excel", "open quote", "empty lines", "unpacked size", "cut gzip"],
 )
 def test_limits(tmp_path, name, make, message):
     raw = write_raw(tmp_path / "raw")

@@ -39,7 +39,11 @@ class Update:
 
     def stage(self, years: Sequence[int]) -> Manifest:
         """Stage whatever differs, and return the manifest that will then be true."""
-        entries = {int(year): entry for year, entry in self.previous.get("years", {}).items()}
+        entries = {
+            int(year): entry
+            for year, entry in self.previous.get("years", {}).items()
+            if self._holds({f"provider_year/year={year}": [ONLY_FILE]})  # or a user has deleted the year
+        }
         exclusions, leie = self._exclusions()
         positives = {
             year: fraud_npis(exclusions, self.settings.fraud_codes, year) for year in {*entries, *years}

@@ -1,6 +1,7 @@
 """Limits on input, each far above real use. docs/input.md states them."""
 
 MAX_LINE_BYTES = 2**20
+MAX_EMPTY_LINES = 2**21
 MAX_COLUMNS = 5000
 MAX_UNPACKED_BYTES = 32 * 2**30
 MAX_PACKING_RATIO = 100

@@ -9,7 +9,7 @@ import numpy as np
 
 from rxsift.errors import RxsiftError
 from rxsift.sources.header import Layout
-from rxsift.sources.limits import EXCEL_ROWS, MAX_LINE_BYTES
+from rxsift.sources.limits import EXCEL_ROWS, MAX_EMPTY_LINES, MAX_LINE_BYTES
 from rxsift.sources.packing import RawFile
 from rxsift.storage import Location
 
@@ -64,6 +64,8 @@ def survey_blocks(blocks: Iterable[bytes], layout: Layout, split_bytes: int) -> 
             starts.append((offset + cut, lines + 1))
             position = cut
         offset += len(block)
+        if (lines - MAX_EMPTY_LINES) * len(header.names) > offset:  # a row has at least a byte for each cell
+            raise RxsiftError(f"{layout.file_name} has over {MAX_EMPTY_LINES:,} empty lines, the limit")
     if lines + (not block.endswith(header.newline)) == EXCEL_ROWS:
         raise RxsiftError(
             f"{layout.file_name} ends at line {EXCEL_ROWS:,}, where Excel cuts a file off. Use the original"
