@@ -74,7 +74,7 @@ def _work(settings: TrainSettings, pieces: Sequence[Piece], out: Location) -> tu
 
 
 def _request(settings: TrainSettings, fingerprints: Sequence[str]) -> str:
-    return digest([settings.model_dump(exclude={"out", "cores"}), fingerprints, version("rxsift")])
+    return digest([settings.model_dump(exclude={"out", "cores", "save"}), fingerprints, version("rxsift")])
 
 
 def _check_out(data: Location, out: Location, pieces: Sequence[Piece]) -> None:

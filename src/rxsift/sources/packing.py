@@ -57,24 +57,27 @@ class RawFile:
     def blocks(self) -> Iterator[bytes]:
         """The unpacked contents, a longest line's worth at a time."""
         with ExitStack() as stack, _naming_damage(self):
-            stream: Any = stack.enter_context(self.location.open())
-            size = stream.size()
-            limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, size * MAX_PACKING_RATIO))
+            packed = stack.enter_context(self.location.open())
+            stream: Any = packed
+            self._check_size(packed.size(), packed.size())
             if self.member is not None:
-                archive = stack.enter_context(zipfile.ZipFile(stream))
-                size = archive.getinfo(self.member).file_size
+                archive = stack.enter_context(zipfile.ZipFile(packed))
+                self._check_size(archive.getinfo(self.member).file_size, packed.size())
                 stream = stack.enter_context(archive.open(self.member))
             if self._is_gzipped:
                 stream = stack.enter_context(gzip.open(stream))
             unpacked = 0
             while block := stream.read(MAX_LINE_BYTES):
                 unpacked += len(block)
-                if max(size, unpacked) > limit:
-                    raise RxsiftError(
-                        f"{self} holds more than {limit:,} bytes. The limit is "
-                        f"{MAX_UNPACKED_BYTES >> 30} GiB, and {MAX_PACKING_RATIO} times the packed size"
-                    )
+                self._check_size(unpacked, packed.tell())
                 yield block
+
+    def _check_size(self, unpacked: int, packed: int) -> None:
+        if unpacked > min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, packed * MAX_PACKING_RATIO)):
+            raise RxsiftError(
+                f"{self} is too large unpacked. The limit is {MAX_UNPACKED_BYTES >> 30} GiB, "
+                f"and {MAX_PACKING_RATIO} times the packed size"
+            )
 
     def head(self) -> bytes:
         with closing(self.blocks()) as blocks:  # type: ignore[type-var]
