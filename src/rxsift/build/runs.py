@@ -33,10 +33,6 @@ class Run:
     file: Location
     groups: tuple[RowGroup, ...]
 
-    @property
-    def rows(self) -> int:
-        return sum(group.rows for group in self.groups)
-
 
 def write_run(table: pa.Table, file: Location, scratch: bool = True) -> Run:
     group_rows = _SCRATCH_GROUP_ROWS if scratch else _PUBLISHED_GROUP_ROWS
