@@ -15,6 +15,7 @@ from xgboost import XGBClassifier
 
 from rxsift.models.preprocessing import Preprocessor
 from rxsift.models.recommended import explanation
+from rxsift.models.recommended.neighbours import Neighbours
 from rxsift.models.recommended.sampling import sample_classes
 
 _MOST_POSITIVES, _MOST_NEGATIVES = 25_000, 300_000
@@ -36,6 +37,8 @@ class Committee:
 
     seed: int
     threads: int
+    neighbours_: Neighbours | None = None
+    """A model saved by 0.1.0 has none."""
 
     def fit(self, rows: pl.DataFrame, labels: np.ndarray) -> Self:
         chosen = sample_classes(labels, _MOST_NEGATIVES, _MOST_POSITIVES, self.seed)
@@ -56,7 +59,9 @@ class Committee:
     def score(self, rows: pl.DataFrame) -> np.ndarray:
         matrix = self._matrix(rows)
         odds = [
-            self.xgboost_.predict(matrix, output_margin=True),
+            self.xgboost_.predict(
+                self.neighbours_.beside(matrix) if self.neighbours_ else matrix, output_margin=True
+            ),
             self.catboost_.predict(matrix, prediction_type="RawFormulaVal", thread_count=self.threads),
             logit(_DOUBT + (1 - 2 * _DOUBT) * self.forest_.predict_proba(matrix)[:, 1]),
             self._network_odds(matrix),
@@ -96,9 +101,6 @@ class Committee:
         self.hard_ = float(np.quantile(chances, 1 - self.least_chance_ / 3))
 
     def _fit_members(self, matrix: np.ndarray, labels: np.ndarray) -> None:
-        self.xgboost_ = self._xgboost(
-            n_estimators=500, learning_rate=0.03, colsample_bynode=0.3, subsample=0.8, min_child_weight=0.3
-        ).fit(matrix, labels)
         self.catboost_ = CatBoostClassifier(
             iterations=600,
             learning_rate=0.05,
@@ -113,6 +115,10 @@ class Committee:
             150, criterion="entropy", max_leaf_nodes=2000, random_state=self.seed
         )
         self.forest_.fit(matrix, labels)
+        self.neighbours_ = Neighbours.of(matrix, labels, self.forest_.feature_importances_)
+        self.xgboost_ = self._xgboost(
+            n_estimators=500, learning_rate=0.03, colsample_bynode=0.3, subsample=0.8, min_child_weight=0.3
+        ).fit(self.neighbours_.beside(matrix, are_known=True), labels)
         epochs = int(np.clip(400_000 // len(labels), 10, 60))
         network = MLPClassifier(
             (128, 64), alpha=0.01, learning_rate_init=2e-3, max_iter=epochs, random_state=self.seed
