@@ -72,7 +72,7 @@ def run_fit(options, folds):
     import keras
 
     from rxsift.models.networks.layers import fresh_weights
-    from rxsift.models.networks.stack import Design
+    from rxsift.models.networks.reconstruction import Design
 
     numbers, types = made_up_table(options.rows)
     design, model = Design(), None
@@ -102,7 +102,8 @@ def run_fit(options, folds):
 
 
 def run_stack(options, folds):
-    from rxsift.models.networks.stack import Design, Stack
+    from rxsift.models.networks.reconstruction import Design
+    from rxsift.models.networks.stack import Stack
 
     numbers, types = made_up_table(options.rows)
     members = [training_rows(options.rows, fold) for fold in folds]

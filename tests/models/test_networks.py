@@ -82,26 +82,28 @@ def test_training_equals_keras_fit(training, unseen):
 
 
 @settings(max_examples=15)
-@given(st.integers(1, 12), st.integers(0, 2**31))
-def test_an_epoch_visits_every_row_once_in_a_new_order(steps, seed):
+@given(st.integers(0, 590), st.integers(0, 2**31))
+def test_an_epoch_visits_every_row_once_in_a_new_order(count, seed):
     from rxsift.models.networks.backend import to_device, to_host
-    from rxsift.models.networks.shuffle import KEYS, shuffled_batch
+    from rxsift.models.networks.shuffle import KEYS, shuffled_batches
 
-    # Each step of two epochs stands in for a network, so that one call gives them all.
-    keys = np.random.default_rng(seed).integers(2**30, size=(2, KEYS), dtype=np.int32).repeat(12, axis=0)
-    step, count, keys = to_device((np.arange(24, dtype=np.int32)[:, None] % 12, np.int32([[steps]]), keys))
-    first, second = to_host(shuffled_batch(step, count, 50, keys)).reshape(2, 12, 50)[:, :steps]
-    assert sorted(first.flat) == sorted(second.flat) == list(range(steps * 50))
-    assert not np.array_equal(first, second)
-    if steps > 3:
+    keys = np.random.default_rng(seed).integers(2**30, size=(2, KEYS), dtype=np.int32)
+    members, counts = np.tile(np.arange(590, dtype=np.int32) * 2, (2, 1)), np.int32([count, count])
+    first, second = to_host(shuffled_batches(*to_device((members, counts)), 50, keys)).swapaxes(0, 1)
+    for batches in first, second:
+        assert sorted(batches[batches >= 0]) == list(range(0, 2 * count, 2))
+        assert (batches[-(-count // 50) :] == -1).all()
+    if count > 150:
         assert max(len(set(batch) & set(other)) for batch in first for other in second) < 35
 
 
 def test_all_iterations_share_one_compilation(training, monkeypatch):
-    from rxsift.models.networks import stack
+    from rxsift.models.networks import reconstruction
 
-    traces, original = [], stack.shuffled_batch
-    monkeypatch.setattr(stack, "shuffled_batch", lambda *given: traces.append(1) or original(*given))
+    traces, original = [], reconstruction.shuffled_batches
+    monkeypatch.setattr(
+        reconstruction, "shuffled_batches", lambda *given: traces.append(1) or original(*given)
+    )
     model = make_model("autoencoder", "paper", epochs=2, iterations=4, batch_size=41).fit(training.rows)
     assert len(set(model.training_rows_)) == 4
     assert len(traces) == 1
@@ -159,7 +161,8 @@ import numpy as np
 from rxsift.models.networks import start_keras
 start_keras(1)
 from rxsift.models.networks.backend import has_gpu
-from rxsift.models.networks.stack import Design, Scaling, Stack
+from rxsift.models.networks.reconstruction import Design, Scaling
+from rxsift.models.networks.stack import Stack
 has_gpu()
 scaling = Scaling(np.zeros(1), None, np.zeros(1), np.ones(1))
 stack = Stack(Design(), np.ones((9, 1), "f"), np.zeros((9, 0), "i"), [scaling], np.ones((1, 1), bool))

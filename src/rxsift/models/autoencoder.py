@@ -15,7 +15,8 @@ from rxsift.models.networks import start_keras
 from rxsift.models.preprocessing import CHUNK_ROWS, Preprocessor
 
 if TYPE_CHECKING:
-    from rxsift.models.networks.stack import Design, Stack
+    from rxsift.models.networks.reconstruction import Design
+    from rxsift.models.networks.stack import Stack
 
 
 @dataclass(kw_only=True, eq=False)
@@ -92,7 +93,7 @@ class Autoencoder(NetworkDetector):
 
     def _design(self) -> "Design":
         start_keras(self.threads)
-        from rxsift.models.networks.stack import Design
+        from rxsift.models.networks.reconstruction import Design
 
         activations = ("relu",) * len(self.encoder) + ("tanh",) * len(self.encoder) + (self.output,)
         return Design((*self.encoder, *self.encoder[::-1]), activations, self.batch_size, self.learning_rate)

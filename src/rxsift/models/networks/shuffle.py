@@ -7,17 +7,25 @@ from keras import ops
 KEYS = 3
 
 
-def shuffled_batch(step: Any, steps: Any, batch_size: int, keys: Any) -> Any:
-    """For each network, the batch at `step` of a permutation of `range(steps * batch_size)`.
+def shuffled_batches(members: Any, counts: Any, batch_size: int, keys: Any) -> Any:
+    """Each network's first `counts` members in a new order, as (steps, networks, batch). A gap is -1.
 
-    `steps` is (networks, 1) and `keys` (networks, KEYS). The permutation is a Feistel network on the grid of
-    steps and places in a batch: shifting one coordinate by a hash of the other can always be undone.
+    `members` is (networks, length) and `keys` (networks, KEYS). The permutation is a Feistel network on the
+    grid of steps and places in a batch: shifting one coordinate by a hash of the other can always be undone.
     """
-    place = ops.arange(batch_size, dtype="int32")[None, :]
+    networks, length = members.shape
+    counts = counts[:, None]
+    steps = (counts + batch_size - 1) // batch_size
+    step = ops.arange(-(-length // batch_size), dtype="int32")[:, None, None]
+    place = ops.arange(batch_size, dtype="int32")
+    is_running = step < steps
     for key in ops.split(keys, KEYS, axis=1):
-        step = (step + _hash(place + key)) % steps
+        step = (step + _hash(place + key)) % ops.maximum(steps, 1)
         place = (place + _hash(step - key)) % batch_size
-    return step * batch_size + place
+    places = step * batch_size + place
+    starts = length * ops.arange(networks, dtype="int32")[:, None]
+    chosen = ops.take(ops.reshape(members, (-1,)), starts + ops.minimum(places, length - 1))
+    return ops.where(ops.logical_and(is_running, places < counts), chosen, -1)
 
 
 def _hash(values: Any) -> Any:

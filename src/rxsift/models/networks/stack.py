@@ -6,42 +6,21 @@ from typing import Any, NamedTuple
 
 import keras
 import numpy as np
-from keras import ops
 
-from rxsift.models.networks.backend import compiled, loss_and_gradients, to_device, to_host
-from rxsift.models.networks.layers import Adam, Weights, forward, fresh_weights
-from rxsift.models.networks.shuffle import KEYS, shuffled_batch
+from rxsift.models.networks.backend import compiled, to_device, to_host
+from rxsift.models.networks.layers import Adam, Weights, fresh_weights
+from rxsift.models.networks.reconstruction import Data, Design, row_errors, train_epoch
+from rxsift.models.networks.shuffle import KEYS
 from rxsift.models.scaling import Scaling
 
 _SCORED_AT_ONCE = 4096
 _LEAST_GAIN = 0.01
 
 
-class Design(NamedTuple):
-    """By default, the first paper's."""
-
-    hidden: tuple[int, ...] = (100, 50, 50, 100)
-    activations: tuple[str, ...] = ("relu", "relu", "tanh", "tanh", "relu")
-    batch_size: int = 512
-    learning_rate: float = 1e-4
-
-    def keras_model(self, width: int) -> keras.Sequential:
-        """The same network as ordinary Keras layers, on dense one-hot rows."""
-        layers = map(keras.layers.Dense, (*self.hidden, width), self.activations)
-        return keras.Sequential([keras.Input((width,)), *layers])
-
-
 class Trained(NamedTuple):
     weights: Weights
     losses: list[float]
     """The mean training loss of each epoch run."""
-
-
-class _Data(NamedTuple):
-    numbers: Any
-    codes: Any
-    scaling: Scaling
-    widths: Any
 
 
 class Stack:
@@ -69,7 +48,7 @@ class Stack:
         )
         scaling = Scaling(*(f if f is None or f.dtype == bool else f.astype(np.float32) for f in fields))
         with keras.device(self._device):
-            self._data = to_device(_Data(numbers, codes, scaling, columns.sum(axis=1, dtype=np.float32)))
+            self._data = to_device(Data(numbers, codes, scaling, columns.sum(axis=1, dtype=np.float32)))
 
     def train(
         self, rows: Sequence[np.ndarray], seeds: Sequence[int], epochs: int, early_stopping: bool = False
@@ -85,7 +64,7 @@ class Stack:
             state = to_device(Adam.start(self._stacked(list(map(fresh_weights, widths, randoms)))))
             for _ in range(epochs):
                 keys = np.stack([random.integers(2**30, size=KEYS, dtype=np.int32) for random in randoms])
-                state, totals = _for(_epoch, self._design)(
+                state, totals = _for(train_epoch, self._design)(
                     state, self._data, members, *to_device((counts, keys))
                 )
                 for network, total in enumerate(to_host(totals)):
@@ -102,7 +81,7 @@ class Stack:
         blocks = -(-max(map(len, rows)) // _SCORED_AT_ONCE)
         members = np.split(_padded(rows, blocks * _SCORED_AT_ONCE), blocks, axis=1)
         with keras.device(self._device):
-            stacked, errors_of = to_device(self._stacked(weights)), _for(_errors, self._design)
+            stacked, errors_of = to_device(self._stacked(weights)), _for(row_errors, self._design)
             errors = np.hstack(
                 [to_host(errors_of(stacked, self._data, to_device(block))) for block in members]
             )
@@ -142,57 +121,3 @@ def _padded(rows: Sequence[np.ndarray], length: int) -> np.ndarray:
 @cache
 def _for(function: Callable[..., Any], design: Design) -> Callable[..., Any]:
     return compiled(partial(function, design))
-
-
-def _squared_errors(design: Design, weights: Weights, data: _Data, rows: Any) -> Any:
-    """For each of `rows`, which is (networks, batch), and each column.
-
-    Callers add them up by a matrix product: on a CPU, XLA's fused sum is many times slower.
-    """
-    numbers = data.scaling.apply(ops.take(data.numbers, rows, axis=0), ops)
-    networks, width, units = weights[0].shape
-    numeric = numbers.shape[-1]
-    first = ops.matmul(numbers, weights[0][:, :numeric]) + weights[1][:, None]
-    one_hot = ops.zeros((*rows.shape, width - numeric))
-    for text in range(data.codes.shape[1]):
-        # A one-hot row times the kernel is just one row of the kernel.
-        code = ops.take(data.codes, rows, axis=0)[:, :, text, None]
-        in_stack = (
-            numeric + ops.maximum(code[..., 0], 0) + width * ops.arange(networks, dtype="int32")[:, None]
-        )
-        first += ops.cast(code >= 0, "float32") * ops.take(
-            ops.reshape(weights[0], (-1, units)), in_stack, axis=0
-        )
-        one_hot += ops.cast(code == ops.arange(width - numeric, dtype="int32"), "float32")
-    output = forward(weights[2:], design.activations[1:], keras.activations.get(design.activations[0])(first))
-    return ops.square(output - ops.concatenate([numbers, one_hot], axis=-1))
-
-
-def _errors(design: Design, weights: Weights, data: _Data, rows: Any) -> Any:
-    squares = _squared_errors(design, weights, data, rows)
-    return ops.matmul(squares, ops.ones_like(squares[:, 0, :, None]) / data.widths[:, None, None])[..., 0]
-
-
-def _epoch(
-    design: Design, state: Adam, data: _Data, members: Any, counts: Any, keys: Any
-) -> tuple[Adam, Any]:
-    """One shuffled pass over each network's first `counts` members. Also gives the sums of their errors."""
-    counts = counts[:, None]
-    steps = (counts + design.batch_size - 1) // design.batch_size
-
-    def train_step(step: Any, carried: tuple[Adam, Any]) -> tuple[Adam, Any]:
-        state, totals = carried
-        places = shuffled_batch(step, ops.maximum(steps, 1), design.batch_size, keys)
-        real = ops.cast(ops.logical_and(places < counts, step < steps), "float32")
-        rows = ops.take_along_axis(members, ops.where(places < counts, places, 0), axis=1)
-        sizes = ops.sum(real, axis=1)
-
-        def losses_of(weights: Weights) -> Any:
-            by_column = ops.matmul(real[:, None], _squared_errors(design, weights, data, rows))
-            return ops.sum(by_column, axis=(1, 2)) / (data.widths * ops.maximum(sizes, 1))
-
-        # The networks share no weights, so the gradient of the sum is each one's own.
-        losses, gradients = loss_and_gradients(losses_of, state.weights)
-        return state.step(gradients, design.learning_rate, sizes > 0), totals + losses * sizes
-
-    return ops.fori_loop(0, ops.max(steps), train_step, (state, ops.zeros_like(data.widths)))
