@@ -1,14 +1,13 @@
 """The bytes of a raw file, whether it is plain, gzipped or inside a zip archive."""
 
-import gzip
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from isal import igzip, isal_zlib
 from pyarrow import ArrowInvalid
 
 from rxsift.errors import RxsiftError
@@ -64,8 +63,11 @@ class RawFile:
                 archive = stack.enter_context(zipfile.ZipFile(packed))
                 self._check_size(archive.getinfo(self.member).file_size, packed.size())
                 stream = stack.enter_context(archive.open(self.member))
+                if archive.getinfo(self.member).compress_type == zipfile.ZIP_DEFLATED:
+                    # zipfile has no public way to take ISA-L, which inflates several times faster.
+                    stream._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
             if self._is_gzipped:
-                stream = stack.enter_context(gzip.open(stream))
+                stream = stack.enter_context(igzip.open(stream))
             unpacked = 0
             while block := stream.read(MAX_LINE_BYTES):
                 unpacked += len(block)
@@ -104,7 +106,7 @@ def files_in(location: Location) -> list[RawFile]:
 def _naming_damage(file: object) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ArrowInvalid) as error:
+    except (zipfile.BadZipFile, igzip.BadGzipFile, isal_zlib.error, EOFError, ArrowInvalid) as error:
         raise RxsiftError(f"{file} is damaged or cut off: {error}") from None
     except RuntimeError as error:  # how zipfile reports a password or an unknown method
         raise RxsiftError(f"{file} cannot be unpacked here, so unpack it first: {error}") from None

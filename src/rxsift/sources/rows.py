@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from rxsift.errors import RxsiftError
@@ -20,7 +19,7 @@ from rxsift.sources.header import Layout
 from rxsift.sources.limits import MAX_LINE_BYTES
 from rxsift.sources.numbers import to_numbers, why_not
 from rxsift.sources.splits import Split
-from rxsift.sources.text import recode, tidy
+from rxsift.sources.text import one_array, recode, tidy
 from rxsift.tables.columns import Column, Kind
 
 _NUMBER_TYPES = {Kind.NPI: pa.int64(), Kind.COUNT: pa.int64(), Kind.NUMBER: pa.float64()}
@@ -103,12 +102,15 @@ def _is_sound(values: pa.ChunkedArray, column: Column) -> bool:
     """Whether Arrow's own conversion can stand, as it does for every file straight from CMS."""
     if column.never_blank and values.null_count:
         return False
+    if column.kind not in _NUMBER_TYPES or values.null_count == len(values):
+        return True
+    # Skipping the blanks would take most of the time, and what lies under one can only make us more careful.
+    array = one_array(values)
+    numbers = pa.Array.from_buffers(array.type, len(array), [None, array.buffers()[1]], offset=array.offset)
+    least, greatest = numbers.to_numpy().min(), numbers.to_numpy().max()
     if column.kind is Kind.NPI:
-        span = pc.min_max(values).as_py()
-        return not values.null_count and 10**9 <= (span["min"] or 0) <= span["max"] < 10**10
-    if column.kind is Kind.COUNT:
-        return (pc.min(values).as_py() or 0) >= 0
-    return column.kind is not Kind.NUMBER or math.isfinite(pc.sum(values).as_py() or 0)
+        return not values.null_count and 10**9 <= least <= greatest < 10**10
+    return least >= 0 if column.kind is Kind.COUNT else math.isfinite(least) and math.isfinite(greatest)
 
 
 def _read_with_care(text: str, layout: Layout, split: Split, keep_going: bool) -> Rows:

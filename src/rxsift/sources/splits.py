@@ -1,7 +1,8 @@
 """One pass over a file: check it, checksum it, and cut it into byte ranges that tasks can parse alone."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -45,8 +46,7 @@ def survey_blocks(blocks: Iterable[bytes], layout: Layout, split_bytes: int) -> 
     checksum = hashlib.sha256()
     starts = [(header.end, header.line + 1)]
     offset, lines, quotes, block = 0, header.line, 0, b""
-    for block in blocks:
-        checksum.update(block)
+    for block in _also_fed_to(checksum.update, blocks):
         position = max(header.end - offset, 0)
         if len(block) == MAX_LINE_BYTES and header.newline not in block:
             raise RxsiftError(f"{layout.file_name}, line {lines + 1:,}: longer than the limit of 1 MiB")
@@ -74,6 +74,16 @@ def survey_blocks(blocks: Iterable[bytes], layout: Layout, split_bytes: int) -> 
     ends = [start for start, _ in starts[1:]] + [offset]
     splits = (Split(start, end, line, end == offset) for (start, line), end in zip(starts, ends, strict=True))
     return Survey(checksum.hexdigest(), offset, tuple(splits))
+
+
+def _also_fed_to(take: Callable[[bytes], None], blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Every scan waits for the survey, so its slowest part gets a thread of its own."""
+    with ThreadPoolExecutor(1) as helper:
+        taken = helper.submit(take, b"")
+        for block in blocks:
+            earlier, taken = taken, helper.submit(take, block)
+            earlier.result()
+            yield block
 
 
 def _count(block: bytes, byte: bytes, start: int, end: int) -> int:
