@@ -147,7 +147,7 @@ def features(data: Path, rounds: int) -> None:
     table = (
         drugs.group_by("npi")
         .agg(about, pl.col("tot_clms").sum())
-        .join(drug_features(lambda: [drugs]), on="npi")
+        .join(drug_features(pl.DataFrame.to_arrow, [drugs]), on="npi")
     )
     additions = {name: [name] for name in DRUG_FEATURES} | {"all": list(DRUG_FEATURES)}
     trial("Drug mix", table.sort("npi").rename({"npi": "prescriber"}), additions, rounds)

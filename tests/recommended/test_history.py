@@ -14,6 +14,16 @@ def drug_rows(*rows):
     return pl.DataFrame(rows, schema=dict(zip(DRUG_INPUTS, types, strict=True)), orient="row")
 
 
+def features(*parts):
+    return drug_features(pl.DataFrame.to_arrow, parts)
+
+
+def test_rows_without_claims_count_for_nothing():
+    idle = drug_rows((1, "Dentist", "Fentanyl", None), (2, "Dentist", "Fentanyl", 0))
+    assert features().is_empty() and features(idle, idle.clear()).is_empty()
+    assert features(pl.concat([idle, drug_rows((1, "Dentist", None, 11))])).rows() == [(1, 0, 0, 0, 11, 0)]
+
+
 def test_drug_figures_by_hand():
     rows = drug_rows(
         (1, "Dentist", "Oxycodone Hcl", 20),
@@ -22,7 +32,7 @@ def test_drug_figures_by_hand():
         (1, "Dentist", "Alprazolam", 30),
         (2, "Dentist", "Amoxicillin", 50),
     )
-    assert drug_features(lambda: [rows]).sort("npi").rows() == [
+    assert features(rows).sort("npi").rows() == [
         (1, 40, 70, 30, 40, 0.5),
         (2, 0, 0, 0, 50, 0.5),
     ]
@@ -30,7 +40,7 @@ def test_drug_figures_by_hand():
 
 @pytest.mark.parametrize("name", ["Acetazolamide", "Brinzolamide", "Apomorphine Hcl", "Tiotropium Bromide"])
 def test_drugs_with_similar_names_are_in_no_class(name):
-    assert drug_features(lambda: [drug_rows((1, None, name, 11))]).row(0) == (1, 0, 0, 0, 11, 0)
+    assert features(drug_rows((1, None, name, 11))).row(0) == (1, 0, 0, 0, 11, 0)
 
 
 @given(
@@ -43,9 +53,9 @@ def test_drugs_with_similar_names_are_in_no_class(name):
 )
 def test_where_the_files_are_split_changes_nothing(claims, split):
     rows = drug_rows(*((npi, ["A", "B", None][npi % 3], drug, n) for (npi, drug), n in claims.items()))
-    whole = drug_features(lambda: [rows]).sort("npi")
+    whole = features(rows).sort("npi")
     halves = [rows.filter(pl.col("npi") <= split), rows.filter(pl.col("npi") > split)]
-    assert_frame_equal(drug_features(lambda: halves).sort("npi"), whole, abs_tol=2e-6)
+    assert_frame_equal(features(*halves).sort("npi"), whole, abs_tol=2e-6)
     assert whole["drug_mix_distance"].is_between(0, 1).all()
 
 

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 from rxsift.evaluation.metrics import average_precision, roc_auc
 from rxsift.models import load_model, make_model, save_model
 from rxsift.models.recommended.measures import INPUT_COLUMNS, MEASURES, is_part_d
-from rxsift.models.recommended.peers import Peers
+from rxsift.models.recommended.peers import Peers, _deciles
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +146,14 @@ def test_real_prescribers_who_were_later_excluded_rank_high(name, least_auc, rea
         )
     assert roc_auc(labels, scores) > least_auc
     assert average_precision(labels, scores) > 6 * labels.mean()
+
+
+@given(st.lists(st.lists(st.floats(0, 1e6) | st.just(np.nan), max_size=12), min_size=1, max_size=4))
+def test_deciles_are_numpys_over_the_known_figures(groups):
+    groups = [np.array(values, float) for values in groups]
+    for values, deciles, size in zip(groups, *_deciles(groups), strict=True):
+        known = values[~np.isnan(values)]
+        assert size == len(known)
+        np.testing.assert_allclose(
+            deciles, np.quantile(known, [0.1, 0.5, 0.9]) if size else np.nan, atol=1e-6
+        )

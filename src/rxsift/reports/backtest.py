@@ -16,7 +16,7 @@ from rxsift.reports.backtest_results import backtest_page, measure, show_results
 from rxsift.reports.cache import Cache
 from rxsift.reports.exclusions import already_excluded, excluded_between, known_on
 from rxsift.reports.folder import report_folder, write_files
-from rxsift.reports.scoring import TOO_FEW_LABELS, scores_and_reasons
+from rxsift.reports.scoring import TOO_FEW_LABELS, scorecard_scores
 from rxsift.reports.settings import BacktestSettings
 from rxsift.reports.training import Training, year_reader
 from rxsift.tables.columns import PAPER_FEATURES
@@ -84,7 +84,8 @@ def _default_cutoff(output: Output, last_exclusion: date, settings: BacktestSett
 
 def _score(output: Output, years: list[int], known: pl.DataFrame, settings: BacktestSettings) -> pl.DataFrame:
     """A column for each model. Nothing dated after the cut-off is passed in or read here."""
-    read_year = year_reader(output, Cache(output, settings.cache), PAPER_FEATURES)
+    more_columns = PAPER_FEATURES if set(settings.models) & set(PAPER_MODELS) else ()
+    read_year = year_reader(output, Cache(output, settings.cache), more_columns)
     training = Training.read(read_year, years, known, settings)
     scores = training.scored.filter(~already_excluded(known, years[-1])).select("npi", cost=COST.fill_null(0))
     has_enough_labels = training.has_enough_labels()
@@ -94,7 +95,7 @@ def _score(output: Output, years: list[int], known: pl.DataFrame, settings: Back
             column = (
                 _paper_scores(training, name, settings)
                 if name in PAPER_MODELS
-                else scores_and_reasons(training, name)
+                else scorecard_scores(training, name)
             )
             scores = scores.join(
                 column.select("npi", pl.col("score").alias(name)), on="npi", maintain_order="left"

@@ -1,16 +1,17 @@
 """Score every prescriber of a year, and keep what drove each score."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from rxsift.console import log
 from rxsift.errors import RxsiftError
-from rxsift.models.recommended.explanation import Explanation
 from rxsift.models.recommended.measures import CLAIMS, COST, MEASURES, SPECIALTY, STATE
 from rxsift.models.recommended.peers import Peers
 from rxsift.models.recommended.scorecard import Scorecard
+from rxsift.models.recommended.threads import in_threads
 from rxsift.reports.cache import Cache
 from rxsift.reports.exclusions import already_excluded
 from rxsift.reports.settings import RankingSettings
@@ -21,7 +22,7 @@ TOO_FEW_LABELS = (
     f"each fold needs {FEWEST_PRESCRIBERS} excluded prescribers, and as many others, to learn from"
 )
 _REASONS = 5
-_CHUNK_ROWS = 131_072
+_CHUNK_ROWS = 32_768
 _FEATURES = pl.Enum([*MEASURES, STATE])
 
 
@@ -51,20 +52,31 @@ def score_year(output: Output, cache: Cache, year: int, settings: RankingSetting
         already_excluded=already_excluded(exclusions, year),
         model=pl.lit(model),
     )
-    scored = facts.join(scores_and_reasons(training, model), on="npi")
+    scored = facts.hstack(_for_each_prescriber(training, model, _score_and_reasons).drop("npi"))
     order = scored.select("npi", "score", "already_excluded").sort("score", "npi", descending=[True, False])
     is_open = ~pl.col("already_excluded")
     # An excluded prescriber shares the rank of the next open one, so the default list counts 1, 2, 3.
     ranks = order.select("npi", national_rank=is_open.cum_sum() + ~is_open)
-    return scored.join(ranks, on="npi").sort("npi")
+    return scored.hstack(ranks.sort("npi").drop("npi"))
 
 
-def scores_and_reasons(training: Training, model: str) -> pl.DataFrame:
-    return pl.concat(
-        _summarise(chunk["npi"], scorecard.explain(chunk))
+def scorecard_scores(training: Training, model: str) -> pl.DataFrame:
+    return _for_each_prescriber(
+        training, model, lambda card, rows: rows.select("npi", score=card.score(rows))
+    )
+
+
+def _for_each_prescriber(
+    training: Training, model: str, describe: Callable[[Scorecard, pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    """In the order of `training.scored`."""
+    chunks = (
+        (scorecard, chunk)
         for scorecard, rows in _scorecards(training, model)
         for chunk in rows.iter_slices(_CHUNK_ROWS)
     )
+    # Lists that lie in many chunks take ten times as long to reorder.
+    return pl.concat(in_threads(lambda pair: describe(*pair), chunks), rechunk=True).sort("npi")
 
 
 def _choose_model(asked: str | None, training: Training) -> str:
@@ -76,19 +88,24 @@ def _choose_model(asked: str | None, training: Training) -> str:
     return "unsupervised"
 
 
-def _scorecards(training: Training, model: str) -> Iterator[tuple[Scorecard, pl.DataFrame]]:
+def _scorecards(training: Training, model: str) -> list[tuple[Scorecard, pl.DataFrame]]:
     """The recommended detectors' scorecards, each with the rows that it may score."""
     peers = Peers.of(training.scored, training.seed)
     if model == "unsupervised":
-        yield Scorecard.from_weights(peers), training.scored
-        return
-    for learned, scored in training.folds():
+        return [(Scorecard.from_weights(peers), training.scored)]
+
+    def fit(fold: tuple[pl.DataFrame, pl.DataFrame]) -> tuple[Scorecard, pl.DataFrame]:
+        learned, scored = fold
         labels = learned["label"].cast(pl.Int8).to_numpy()
-        yield Scorecard.from_labels(learned, labels, training.seed).among(peers), scored
+        return Scorecard.from_labels(learned, labels, training.seed).among(peers), scored
+
+    with threadpool_limits(1):  # BLAS's own threads only get in the folds' way.
+        return in_threads(fit, training.folds())
 
 
-def _summarise(npis: pl.Series, explanation: Explanation) -> pl.DataFrame:
+def _score_and_reasons(scorecard: Scorecard, rows: pl.DataFrame) -> pl.DataFrame:
     """The score, and a list of the greatest contributions."""
+    explanation = scorecard.explain(rows)
     names, points = explanation.contributions.columns, explanation.contributions.to_numpy()
     greatest = np.argsort(-points, axis=1, kind="stable")[:, :_REASONS]
 
@@ -107,4 +124,4 @@ def _summarise(npis: pl.Series, explanation: Explanation) -> pl.DataFrame:
         "overall_median": everyone[greatest.ravel()],
     }
     lists = pl.DataFrame(reasons, nan_to_null=True).to_struct().reshape(greatest.shape).arr.to_list()
-    return pl.DataFrame({"npi": npis, "score": points.sum(axis=1) + explanation.rest, "reasons": lists})
+    return rows.select("npi", score=points.sum(axis=1) + explanation.rest, reasons=lists)

@@ -29,11 +29,12 @@ def year_reader(output: Output, cache: Cache, more_columns: Sequence[str]) -> Ca
 
     def summarise(year: int) -> pl.DataFrame:
         log(f"Summarising the drug rows of {year}")
-        return partd_features(output, [year], columns=[]).drop("year")
+        return partd_features(output, [year], columns=[]).drop("npi", "year")
 
     def read(year: int) -> pl.DataFrame:
         added = cache.table("features", year, lambda: summarise(year)).collect()
-        return output.read("provider_year", [year], columns).join(added, on="npi").sort("npi")
+        rows = output.read("provider_year", [year], columns).hstack(added)
+        return rows if rows["npi"].is_sorted() else rows.sort("npi")
 
     return read
 

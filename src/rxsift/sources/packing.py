@@ -20,6 +20,8 @@ from rxsift.sources.limits import (
 )
 from rxsift.storage import Location
 
+_DAMAGE: Any = (zipfile.BadZipFile, igzip.BadGzipFile, isal_zlib.error, EOFError, ArrowInvalid)
+
 
 @dataclass(frozen=True)
 class RawFile:
@@ -106,7 +108,7 @@ def files_in(location: Location) -> list[RawFile]:
 def _naming_damage(file: object) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, igzip.BadGzipFile, isal_zlib.error, EOFError, ArrowInvalid) as error:
+    except _DAMAGE as error:
         raise RxsiftError(f"{file} is damaged or cut off: {error}") from None
     except RuntimeError as error:  # how zipfile reports a password or an unknown method
         raise RxsiftError(f"{file} cannot be unpacked here, so unpack it first: {error}") from None

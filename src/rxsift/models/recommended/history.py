@@ -1,13 +1,14 @@
 """A build's prescriber-years, with what their drug rows and their year before add."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rxsift.models.recommended.drug_mix import DRUG_FEATURES, DRUG_INPUTS, drug_features
 from rxsift.models.recommended.measures import total
-from rxsift.tables.columns import DRUG_COLUMNS, schema_of
+from rxsift.storage import Location
 from rxsift.tables.output import Output
 
 _COMPARED = ("tot_clms", "tot_drug_cst")
@@ -25,21 +26,21 @@ def partd_features(
     own = own and [name for name in own if name not in ADDED_COLUMNS]
     return pl.concat(
         output.read("provider_year", [year], own)
-        .join(_from_drug_rows(output, year), on="npi", how="left", maintain_order="left")
+        .join(
+            drug_features(_read_drug_rows, output.files("provider_drug", year)),
+            on="npi",
+            how="left",
+            maintain_order="left",
+        )
         .join(_year_before(output, year), on="npi", how="left", maintain_order="left")
         for year in years
     )
 
 
-def _from_drug_rows(output: Output, year: int) -> pl.DataFrame:
-    def parts() -> Iterator[pl.DataFrame]:
-        yield schema_of(DRUG_COLUMNS).to_frame().select(DRUG_INPUTS)  # A partial year may have no file.
-        for file in output.files("provider_drug", year):
-            with file.open() as source:
-                rows = pq.ParquetFile(source, read_dictionary=["prscrbr_type", "gnrc_name"]).read(DRUG_INPUTS)
-            yield pl.DataFrame(rows)
-
-    return drug_features(parts)
+def _read_drug_rows(file: Location) -> pa.Table:
+    with file.open() as source:
+        reader = pq.ParquetFile(source, read_dictionary=["prscrbr_type", "gnrc_name"])
+        return reader.read(DRUG_INPUTS, use_threads=False)
 
 
 def _year_before(output: Output, year: int) -> pl.DataFrame:

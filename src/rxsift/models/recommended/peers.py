@@ -1,5 +1,6 @@
 """How far each figure is from the specialty's usual one, and from everyone's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,27 +40,28 @@ class Peers:
         statistics = []
         for name in MEASURES:
             values = figures(inputs, [name]).to_series().to_numpy()[order]
-            statistics.append(_shrunk_statistics(name, [*np.split(values, ends)[:-1], values]))
+            statistics.append(_shrunk_statistics(name, *_deciles([*np.split(values, ends)[:-1], values])))
         return cls(list(MEASURES), specialties, *np.stack(statistics, axis=1))
 
     def known(self) -> list[str]:
         """The measures that any of these peers has."""
         return [name for name, median in zip(self.measures, self.medians[:, -1], strict=True) if median >= 0]
 
-    def deviations(self, inputs: pl.DataFrame, name: str, groups: np.ndarray) -> np.ndarray:
-        """Two rows: robust deviations above the specialty, and above everyone. 0 where unknown."""
-        measure, position = MEASURES[name], self.measures.index(name)
-        trust = CLAIMS.clip(0) / (CLAIMS.clip(0) + _HALF_TRUSTED_CLAIMS)
-        scaled, trusted = inputs.with_columns(
-            scaled=measure.unit.scale(measure.figure),
-            trusted=trust.fill_null(1) if measure.unit.is_rate else pl.lit(1.0),
-        )["scaled", "trusted"]
-        centres, spreads = self.centres[position], self.spreads[position]
-        values = scaled.to_numpy()
-        both = np.stack([(values - centres[groups]) / spreads[groups], (values - centres[-1]) / spreads[-1]])
-        both *= trusted.to_numpy()
-        both[np.isnan(both)] = 0
-        return both
+    def deviations(self, inputs: pl.DataFrame, names: list[str]) -> Iterator[np.ndarray]:
+        """For each measure, two rows: robust deviations above the specialty and above everyone, or 0."""
+        groups = self.groups(inputs)
+        trust = inputs.select((CLAIMS.clip(0) / (CLAIMS.clip(0) + _HALF_TRUSTED_CLAIMS)).fill_null(1))
+        scaled = figures(inputs, names).select(MEASURES[name].unit.scale(pl.col(name)) for name in names)
+        for column in scaled:
+            position, values = self.measures.index(column.name), column.to_numpy()
+            centres, spreads = self.centres[position], self.spreads[position]
+            both = np.stack([values - centres[groups], values - centres[-1]])
+            both[0] /= spreads[groups]
+            both[1] /= spreads[-1]
+            if MEASURES[column.name].unit.is_rate:
+                both *= trust.to_series().to_numpy()
+            both[np.isnan(both)] = 0
+            yield both
 
     def groups(self, inputs: pl.DataFrame) -> np.ndarray:
         """Each row's column in the arrays. A blank or unseen specialty is compared with everyone."""
@@ -75,14 +77,23 @@ def positions_in(values: pl.Series, known: list[str]) -> np.ndarray:
     return positions.fill_null(len(known)).to_numpy()
 
 
-def _shrunk_statistics(name: str, groups: list[np.ndarray]) -> np.ndarray:
+def _deciles(groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's `_DECILES` and its count of known figures. `np.quantile` takes several times as long."""
+    ordered = [np.sort(values) for values in groups]
+    sizes = np.array([values.searchsorted(np.nan) for values in ordered])  # NaN sorts last.
+    places = np.outer(sizes - 1, _DECILES)
+    sides = np.stack([np.floor(places), np.ceil(places)], axis=-1).astype(int)
+    around = np.full(sides.shape, np.nan)
+    for group in np.flatnonzero(sizes):
+        around[group] = ordered[group][sides[group]]
+    return around[..., 0] + (around[..., 1] - around[..., 0]) * (places % 1), sizes
+
+
+def _shrunk_statistics(name: str, deciles: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Medians, centres and spreads of groups of figures, the last of which is everyone."""
     unit = MEASURES[name].unit
-    groups = [values[~np.isnan(values)] for values in groups]
-    deciles = np.array([np.quantile(values, _DECILES) if len(values) else [np.nan] * 3 for values in groups])
     low, centres, high = pl.DataFrame(deciles, orient="row").select(unit.scale(pl.all())).to_numpy().T
     variances = ((high - low) / _DEVIATIONS_BETWEEN_DECILES) ** 2
-    sizes = np.array([len(values) for values in groups])
     trust = sizes / (sizes + _HALF_TRUSTED_PEERS)
 
     def shrunk(statistic: np.ndarray) -> np.ndarray:

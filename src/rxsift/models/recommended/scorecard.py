@@ -48,9 +48,9 @@ class Scorecard:
         """Scores are the logarithm of the odds of a positive label, over the odds among all rows."""
         peers, chosen = Peers.of(rows, seed), sample_classes(labels, _MOST_NEGATIVES, _MOST_POSITIVES, seed)
         inputs, labels = as_inputs(rows[chosen]), labels[chosen]
-        measures, groups = peers.known(), peers.groups(inputs)
+        measures = peers.known()
         states = inputs[STATE].drop_nulls().unique().sort().to_list()
-        ramps = [_ramps(each) for name in measures for each in peers.deviations(inputs, name, groups)]
+        ramps = [_ramps(each) for both in peers.deviations(inputs, measures) for each in both]
         in_state = sparse.eye_array(len(states) + 1, len(states), format="csr")[
             positions_in(inputs[STATE], states)
         ]
@@ -90,9 +90,9 @@ class Scorecard:
     def _points(self, inputs: pl.DataFrame) -> dict[str, np.ndarray]:
         curves = np.insert(self.steps.cumsum(axis=-1), 0, 0, axis=-1)
         curves -= curves[..., _KNOTS == 0]
-        groups, points = self.peers.groups(inputs), {}
+        points, deviations = {}, self.peers.deviations(inputs, self.measures)
         for name, (of_specialty, of_everyone) in zip(self.measures, curves, strict=True):
-            from_specialty, from_everyone = self.peers.deviations(inputs, name, groups)
+            from_specialty, from_everyone = next(deviations)
             points[name] = np.interp(from_specialty, _KNOTS, of_specialty)
             points[name] += np.interp(from_everyone, _KNOTS, of_everyone)
         if self.states:
