@@ -72,13 +72,14 @@ def _as_trained(column: pl.Series, is_text: bool) -> pl.Series:
 
 def _checked(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
-        values = column.to_numpy()
-        if (too_large := np.abs(values) > np.float64(_LARGEST)).any():
+        ends: list[Any] = [column.min(), column.max()]  # These pass over NaN.
+        if any(abs(end or 0) > _LARGEST for end in ends):
+            too_large = np.abs(column.to_numpy()) > np.float64(_LARGEST)
             raise RxsiftError(
                 f"column {column.name} has infinite values (or ones beyond {_LARGEST:.1e}), "
                 f"first in row {too_large.argmax():,}; drop them or make them blank"
             )
-        return column.fill_nan(None) if np.isnan(values).sum() > column.null_count() else column
+        return column.fill_nan(None) if column.is_nan().any() else column
     if column.dtype.is_integer() or column.dtype == pl.String:
         return column
     raise RxsiftError(f"column {column.name} is of type {column.dtype}; features must be numbers or text")

@@ -11,7 +11,9 @@ def sample_positions(positions: np.ndarray, most: int, seed: int) -> np.ndarray:
 
 
 def sample_rows(rows: pl.DataFrame, most: int, seed: int) -> pl.DataFrame:
-    return rows if rows.height <= most else rows[sample_positions(np.arange(rows.height), most, seed)]
+    is_chosen = np.zeros(rows.height, bool)
+    is_chosen[sample_positions(np.arange(rows.height), most, seed)] = True
+    return rows.filter(is_chosen)  # Quicker than taking positions from a frame of many chunks.
 
 
 def sample_classes(labels: np.ndarray, most_negatives: int, most_positives: int, seed: int) -> np.ndarray:
