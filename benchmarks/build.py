@@ -28,7 +28,10 @@ CASES = {
     "history": "one NPI's rows of both tables, queried in DuckDB",
     "rerun": "rxsift build with nothing changed",
     "relabel": "rxsift build with a new LEIE supplement",
+    "shuffled_years": "the last year with its drug rows shuffled, linked under every year's name",
+    "gzip_years": "the last year gzipped, linked under every year's name",
     "one_year": "rxsift build, the last year",
+    "duckdb_one_year": "DuckDB, the last year",
     "spark_sql": "Spark SQL, the last year",
     "spark_median": "Spark SQL with its own median(), the last year",
     "one_core": "the last year with --cores 1",
@@ -68,6 +71,7 @@ class Benchmark:
         return figures
 
     def rxsift(self) -> dict:
+        self.read()  # or only the later contenders would find the files just read
         figures = self._build(self.raw.all_years(), self.ours)
         files = list(self.ours.rglob("*.parquet"))
         return figures | {
@@ -115,6 +119,22 @@ class Benchmark:
         missed = rows.filter(f"npi = {npi} AND fraud = 0").fetchall()
         return figures | {"differences": [f"{npi} was not relabelled"] if missed else []}
 
+    def _every_year(self, last_year: Path) -> dict:
+        figures = self._build(self.raw.as_every_year(last_year), self.scratch / "rival")
+        shutil.rmtree(self.scratch / "rival")
+        return figures
+
+    def shuffled_years(self) -> dict:
+        return self._every_year(self.raw.shuffled())
+
+    def gzip_years(self) -> dict:
+        return self._every_year(self.raw.gzip())
+
+    def duckdb_one_year(self) -> dict:
+        return self._rival(
+            [sys.executable, HERE / "build_duckdb.py"], self.raw.one_year(), self.ours_one_year
+        )
+
     def one_year(self) -> dict:
         return self._build(self.raw.one_year(), self.ours_one_year)
 
@@ -149,6 +169,8 @@ def ratios(results: dict[str, dict], years: int) -> dict[str, float]:
             for case in ("duckdb", "spark_sql_scaled", "spark_median_scaled", "submit", "relabel")
         ),
         *(("rxsift", case) for case in ("read", "one_year")),
+        ("shuffled_years", "shuffled"),
+        ("gzip_years", "gzip"),
         *((case, "one_year") for case in _ONE_YEAR_CASES[1:]),
     ]
     return {
@@ -161,7 +183,7 @@ def ratios(results: dict[str, dict], years: int) -> dict[str, float]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="cases:\n" + "\n".join(f"  {case:12} {words}" for case, words in CASES.items()),
+        epilog="cases:\n" + "\n".join(f"  {case:15} {words}" for case, words in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--years", type=TypeAdapter(Years).validate_python, default="2013-2019")
@@ -180,9 +202,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def check_disk(raw: RawFolders, scratch: Path, cases: list[str]) -> None:
-    """In years of raw files: those still to make, and about two fifths as much for two builds' output."""
+    """In years of raw files: those still to make, two fifths of all for two outputs, and scratch files."""
     to_make = {"all_years": len(raw.years), "shuffled": 2, "gzip": 0.3, "zip": 0.3}
-    years = 1 + 0.4 * len(raw.years)
+    years = 1 + 0.4 * len(raw.years) + 3 * bool({"shuffled_years", "gzip_years"} & set(cases))
     years += sum(
         size
         for name, size in to_make.items()
@@ -211,7 +233,7 @@ def main() -> None:
         for case in cases:
             figures = results[case] = getattr(benchmark, case)()
             memory = f"{figures['peak_gb']:6.2f} GB" if "peak_gb" in figures else " " * 9
-            print(f"{case:12} {figures['seconds']:8.2f} s {memory}  {CASES[case]}", flush=True)
+            print(f"{case:15} {figures['seconds']:8.2f} s {memory}  {CASES[case]}", flush=True)
             report |= {"cases": results, "ratios": ratios(results, len(arguments.years))}
             if arguments.json:
                 arguments.json.write_text(json.dumps(report, indent=2) + "\n")

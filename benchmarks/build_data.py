@@ -49,6 +49,17 @@ class RawFolders:
 
         return self._made(name, fill)
 
+    def as_every_year(self, last_year: Path) -> Path:
+        """Links take no disk, and a row does not say its year."""
+
+        def fill(folder: Path) -> None:
+            last = f"_DY{self.years[-1] % 100}_"
+            for file in last_year.iterdir():
+                for name in {file.name.replace(last, f"_DY{year % 100}_") for year in self.years}:
+                    (folder / name).hardlink_to(file)
+
+        return self._made(f"{last_year.name}_every_year", fill)
+
     def one_year(self) -> Path:
         return self._last_year("one_year", lambda file, target: target.hardlink_to(file))
 
