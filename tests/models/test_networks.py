@@ -89,7 +89,7 @@ def test_an_epoch_visits_every_row_once_in_a_new_order(count, seed):
 
     keys = np.random.default_rng(seed).integers(2**30, size=(2, KEYS), dtype=np.int32)
     members, counts = np.tile(np.arange(590, dtype=np.int32) * 2, (2, 1)), np.int32([count, count])
-    first, second = to_host(shuffled_batches(*to_device((members, counts)), 50, keys)).swapaxes(0, 1)
+    first, second = to_host(shuffled_batches(*to_device((members, counts)), 50, keys))
     for batches in first, second:
         assert sorted(batches[batches >= 0]) == list(range(0, 2 * count, 2))
         assert (batches[-(-count // 50) :] == -1).all()

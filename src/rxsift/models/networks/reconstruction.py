@@ -70,7 +70,7 @@ def train_epoch(
 
     def train_step(step: Any, carried: tuple[Adam, Any]) -> tuple[Adam, Any]:
         state, totals = carried
-        rows = ops.slice(batches, (step, 0, 0), (1, *batches.shape[1:]))[0]
+        rows = ops.slice(batches, (0, step, 0), (batches.shape[0], 1, design.batch_size))[:, 0]
         real = ops.cast(rows >= 0, "float32")
         sizes = ops.sum(real, axis=1)
 

@@ -8,24 +8,25 @@ KEYS = 3
 
 
 def shuffled_batches(members: Any, counts: Any, batch_size: int, keys: Any) -> Any:
-    """Each network's first `counts` members in a new order, as (steps, networks, batch). A gap is -1.
+    """Each network's first `counts` members in a new order, as (networks, steps, batch). A gap is -1.
 
     `members` is (networks, length) and `keys` (networks, KEYS). The permutation is a Feistel network on the
     grid of steps and places in a batch: shifting one coordinate by a hash of the other can always be undone.
     """
     networks, length = members.shape
-    counts = counts[:, None]
+    counts = counts[:, None, None]
     steps = (counts + batch_size - 1) // batch_size
-    step = ops.arange(-(-length // batch_size), dtype="int32")[:, None, None]
+    step = ops.arange(-(-length // batch_size), dtype="int32")[:, None]
     place = ops.arange(batch_size, dtype="int32")
     is_running = step < steps
-    for key in ops.split(keys, KEYS, axis=1):
+    for key in ops.split(keys[:, None], KEYS, axis=2):
         step = (step + _hash(place + key)) % ops.maximum(steps, 1)
         place = (place + _hash(step - key)) % batch_size
     places = step * batch_size + place
-    starts = length * ops.arange(networks, dtype="int32")[:, None]
-    chosen = ops.take(ops.reshape(members, (-1,)), starts + ops.minimum(places, length - 1))
-    return ops.where(ops.logical_and(is_running, places < counts), chosen, -1)
+    chosen = ops.take_along_axis(
+        members, ops.reshape(ops.minimum(places, length - 1), (networks, -1)), axis=1
+    )
+    return ops.where(ops.logical_and(is_running, places < counts), ops.reshape(chosen, places.shape), -1)
 
 
 def _hash(values: Any) -> Any:
