@@ -11,7 +11,6 @@ from rxsift.console import NO_ACCUSATION
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FIRST_MADE_UP_NPI = 9_000_000_000
 MADE_UP = "This data is made up. Nothing here is a finding about real prescribers."
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from rxsift.errors import RxsiftError
-from rxsift.evaluation.pages import FIRST_MADE_UP_NPI
 from rxsift.evaluation.roles import USUAL_GROUPS, is_text
+from rxsift.tables.made_up import has_made_up
 
 _LABELS = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
 
@@ -42,7 +42,4 @@ def as_feature(column: pl.Series) -> pl.Series:
 
 
 def is_made_up(rows: pl.DataFrame) -> bool:
-    npis = [
-        rows[name].cast(pl.Float64, strict=False) for name in rows.columns if name.lower() in USUAL_GROUPS
-    ]
-    return any(column.is_between(FIRST_MADE_UP_NPI, 9_999_999_999).any() for column in npis)
+    return any(has_made_up(rows, name) for name in rows.columns if name.lower() in USUAL_GROUPS)

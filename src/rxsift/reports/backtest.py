@@ -7,7 +7,6 @@ import polars as pl
 
 from rxsift.console import log, show
 from rxsift.errors import UsageError
-from rxsift.evaluation.pages import FIRST_MADE_UP_NPI
 from rxsift.models import PAPER_MODELS, make_model
 from rxsift.models.base import TrainsOn
 from rxsift.models.recommended.measures import COST
@@ -20,6 +19,7 @@ from rxsift.reports.scoring import TOO_FEW_LABELS, scorecard_scores
 from rxsift.reports.settings import BacktestSettings
 from rxsift.reports.training import Training, year_reader
 from rxsift.tables.columns import PAPER_FEATURES
+from rxsift.tables.made_up import has_made_up
 from rxsift.tables.output import Output
 
 _TREES = {"catboost": 300}  # Its own default of 1,000 would take most of a backtest's time.
@@ -56,7 +56,7 @@ def backtest(settings: BacktestSettings) -> pl.DataFrame:
     if skipped := [name for name in settings.models if name not in scores]:
         remarks.append(f"Left out: {', '.join(skipped)}, because {TOO_FEW_LABELS}.")
 
-    made_up = bool((scores["npi"] >= FIRST_MADE_UP_NPI).any())
+    made_up = has_made_up(scores)
     results = measure(scores, settings.seed).with_columns(
         cutoff=cutoff, year=years[-1], note=pl.lit(wording.note(made_up))
     )

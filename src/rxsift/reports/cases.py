@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from rxsift.evaluation.pages import FIRST_MADE_UP_NPI
 from rxsift.models.recommended.measures import CLAIMS, COST, SPECIALTY, STATE
 from rxsift.reports import wording
+from rxsift.tables.made_up import is_made_up
 from rxsift.tables.output import Output
 
 _REGISTRY = "https://npiregistry.cms.hhs.gov/provider-view/"
@@ -26,10 +26,9 @@ def cases(output: Output, year: int, ranked: pl.DataFrame) -> pl.DataFrame:
         lists = rows.group_by("npi").agg(pl.struct(pl.exclude("npi")).alias(name))
         found = found.join(lists, on="npi", how="left", maintain_order="left")
         found = found.with_columns(pl.col(name).fill_null([]))
-    is_made_up = pl.col("npi") >= FIRST_MADE_UP_NPI
     return found.with_columns(
         registry_url=_REGISTRY + pl.col("npi").cast(pl.String).str.zfill(10),
-        note=pl.when(is_made_up).then(pl.lit(wording.note(True))).otherwise(pl.lit(wording.note(False))),
+        note=pl.when(is_made_up()).then(pl.lit(wording.note(True))).otherwise(pl.lit(wording.note(False))),
     )
 
 

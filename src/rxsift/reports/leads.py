@@ -7,7 +7,6 @@ import polars as pl
 
 from rxsift.console import show, show_table
 from rxsift.errors import UsageError
-from rxsift.evaluation.pages import FIRST_MADE_UP_NPI
 from rxsift.models.recommended.measures import SPECIALTY, STATE
 from rxsift.reports import wording
 from rxsift.reports.cases import cases
@@ -17,6 +16,7 @@ from rxsift.reports.leads_page import leads_page
 from rxsift.reports.ranking import ranking
 from rxsift.reports.settings import LeadsSettings
 from rxsift.reports.spreadsheet import cases_csv
+from rxsift.tables.made_up import has_made_up
 from rxsift.tables.output import Output
 
 _SHOWN = 10
@@ -40,7 +40,7 @@ def leads(settings: LeadsSettings) -> pl.DataFrame:
         rows.select("npi").join(found, on="npi", maintain_order="left").with_row_index("rank", 1)
         for rows in (chosen, barred)
     )
-    made_up = bool((everyone["npi"] >= FIRST_MADE_UP_NPI).any())
+    made_up = has_made_up(everyone)
     files: dict[str, bytes | pl.DataFrame] = {
         "leads.parquet": listed,
         "leads.csv": cases_csv(listed),

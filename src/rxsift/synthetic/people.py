@@ -11,8 +11,8 @@ import polars as pl
 
 from rxsift.synthetic.settings import SynthSettings
 from rxsift.synthetic.world import PLACES, SCHEMES, SPECIALTIES
+from rxsift.tables.made_up import FIRST_MADE_UP_NPI
 
-FIRST_NPI = 9_000_000_000
 TENURE = 16
 ODD_YEARS = 6
 TASTES = 2048
@@ -54,7 +54,7 @@ def _generation(settings: SynthSettings, posts: range, generation: int) -> pl.Da
     looks_odd = excluded & (random.random(count) < 0.8)
     people = pl.DataFrame(
         {
-            "npi": FIRST_NPI + post * 100 + generation % 100,
+            "npi": FIRST_MADE_UP_NPI + post * 100 + generation % 100,
             "entry_year": entry_year,
             "exit_year": exit_year,
             "excluded": excluded,
