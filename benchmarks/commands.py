@@ -24,6 +24,7 @@ def commands(tables: Path, scratch: Path) -> dict[str, list[object]]:
     return {
         "--help": ["--help"],
         "train --help": ["train", "--help"],
+        "explain, first": ["explain", int(npi), "--data", tables, "--cache", scratch / "other-cache"],
         "leads, first": ["leads", *reports, "--out", scratch / "leads"],
         "leads, cached": ["leads", *reports, "--out", scratch / "leads", "--state", "FL"],
         "explain, cached": ["explain", int(npi), *reports],
