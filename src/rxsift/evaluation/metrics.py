@@ -19,6 +19,13 @@ def steps_of(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     return 2 * (len(thresholds) - below) - on_threshold
 
 
+def _step_sizes(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """How many rows are on each of those steps. Sorting takes a fraction of the time of a search for each."""
+    ordered = np.sort(scores)
+    edges = np.column_stack([ordered.searchsorted(thresholds), ordered.searchsorted(thresholds, "right")])
+    return np.diff(edges.ravel(), prepend=0, append=len(scores))[::-1]
+
+
 def share(part: ArrayLike, whole: ArrayLike, if_empty: float = np.nan) -> np.ndarray:
     part, whole = np.broadcast_arrays(part, whole)
     return np.divide(part, whole, out=np.full(part.shape, if_empty, float), where=whole > 0)
@@ -26,7 +33,7 @@ def share(part: ArrayLike, whole: ArrayLike, if_empty: float = np.nan) -> np.nda
 
 @dataclass(frozen=True)
 class Ranking:
-    """Counts at each step from the top, along the last axis. Only the positives ever need sorting."""
+    """Counts at each step from the top, along the last axis."""
 
     positives: np.ndarray
     rows: np.ndarray
@@ -35,8 +42,7 @@ class Ranking:
     def of(cls, labels: ArrayLike, scores: ArrayLike) -> Self:
         labels, scores = np.asarray(labels), np.asarray(scores)
         thresholds = positive_thresholds(labels, scores)
-        steps, size = steps_of(scores, thresholds), 2 * len(thresholds) + 1
-        return cls(np.bincount(steps[labels == 1], minlength=size), np.bincount(steps, minlength=size))
+        return cls(_step_sizes(scores[labels == 1], thresholds), _step_sizes(scores, thresholds))
 
     def precision(self) -> np.ndarray:
         return share(self.positives.cumsum(-1), self.rows.cumsum(-1), if_empty=1)
