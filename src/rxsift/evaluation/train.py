@@ -28,6 +28,7 @@ from rxsift.tables.manifest import digest
 _BYTES_TO_PREPARE_A_PIECE = 4 * GIGABYTE
 # The papers' table, 5.3 million rows of 82 features, comes to 10 GB a task.
 _BYTES_A_TASK, _BYTES_A_CELL = GIGABYTE, 20
+_BYTES_A_CELL_TO_SAMPLE = 13  # The recommended detectors make no matrix of the whole table.
 
 
 def train(settings: TrainSettings) -> Run:
@@ -154,8 +155,11 @@ def _perform_units(engine: Engine, experiment: Experiment) -> dict[str, str]:
 
 
 def _task_bytes(experiment: Experiment) -> int:
-    widest = max(map(len, experiment.table.roles.features.values()))
-    return _BYTES_A_TASK + _BYTES_A_CELL * widest * experiment.run.data["rows"]
+    bytes_a_row = max(
+        len(features) * (_BYTES_A_CELL_TO_SAMPLE if model in RECOMMENDED_MODELS else _BYTES_A_CELL)
+        for model, features in experiment.table.roles.features.items()
+    )
+    return _BYTES_A_TASK + bytes_a_row * experiment.run.data["rows"]
 
 
 def _publish(settings: TrainSettings, run: Run, failures: dict[str, str]) -> None:
