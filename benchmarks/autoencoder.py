@@ -31,7 +31,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 # Forward, and twice that backward, but for the first layer: it has no one-hot product and no input gradient.
 FLOPS_A_ROW = 2 * (2 * NUMBERS * 100 + 3 * (100 * 50 + 50 * 50 + 50 * 100 + 100 * WIDTH))
 SIZES = {
-    "cpu": {"rows": 128_000, "folds": CORES, "iterations": 2, "epochs": 50},
+    "cpu": {"rows": 128_000, "folds": CORES, "iterations": 10, "epochs": 50},
     "gpu": {"rows": 5_344_106, "folds": 30, "iterations": 1, "epochs": 2},
 }
 PAPER_ROW_EPOCHS = 30 * 10 * 50 * 4_275_285
