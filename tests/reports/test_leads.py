@@ -17,8 +17,10 @@ from rxsift.evaluation.metrics import lift_at
 from rxsift.evaluation.pages import MADE_UP
 from rxsift.models import make_model
 from rxsift.models.recommended.history import partd_features
+from rxsift.reports.cache import Cache
 from rxsift.reports.explain import explain
 from rxsift.reports.settings import ExplainSettings
+from rxsift.reports.training import year_reader
 from rxsift.tables.output import Output
 
 
@@ -201,3 +203,12 @@ def test_the_cache_follows_the_tables_and_text_stays_text(run_leads, copied, tmp
     assert "\nScore 0" not in printed
     assert "=1</script>" not in (folder / "leads.html").read_text()
     assert '"=1' not in (folder / "leads.csv").read_text()
+
+
+def test_cached_figures_are_never_paired_with_other_prescribers(made_up_output, tmp_path, monkeypatch):
+    output = Output(made_up_output)
+    read_year = year_reader(output, Cache(output, tmp_path), [])
+    rows = read_year(2019)
+    monkeypatch.setattr(output, "read", lambda *_: rows.select(pl.col("npi") + 1))
+    with pytest.raises(RxsiftError, match="changed while it was being read"):
+        read_year(2019)

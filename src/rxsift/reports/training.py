@@ -9,6 +9,7 @@ import polars as pl
 
 from rxsift.build.labels import fraud_npis
 from rxsift.console import log
+from rxsift.errors import RxsiftError
 from rxsift.models.recommended.history import ADDED_COLUMNS, partd_features
 from rxsift.models.recommended.measures import INPUT_COLUMNS
 from rxsift.reports.cache import Cache
@@ -29,12 +30,15 @@ def year_reader(output: Output, cache: Cache, more_columns: Sequence[str]) -> Ca
 
     def summarise(year: int) -> pl.DataFrame:
         log(f"Summarising the drug rows of {year}")
-        return partd_features(output, [year], columns=[]).drop("npi", "year")
+        return partd_features(output, [year], columns=[]).drop("year").sort("npi")
 
     def read(year: int) -> pl.DataFrame:
         added = cache.table("features", year, lambda: summarise(year)).collect()
-        rows = output.read("provider_year", [year], columns).hstack(added)
-        return rows if rows["npi"].is_sorted() else rows.sort("npi")
+        rows = output.read("provider_year", [year], columns)
+        rows = rows if rows["npi"].is_sorted() else rows.sort("npi")
+        if not rows["npi"].equals(added["npi"]):
+            raise RxsiftError(f"{output.root} changed while it was being read: run this again")
+        return rows.hstack(added.drop("npi"))
 
     return read
 
