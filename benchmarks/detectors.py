@@ -19,6 +19,8 @@ from rxsift.models import make_model
 from rxsift.models.recommended.drug_mix import DRUG_FEATURES, drug_features
 
 FOLDS = 5
+Rounds = list[tuple[int, int]]
+"""The seed and number of each dealing of the folds."""
 SETTINGS = {"catboost": {"depth": 5, "trees": 300}}
 
 
@@ -32,13 +34,13 @@ class Result:
     lift: Estimate
 
 
-def cross_validate(name: str, table: pl.DataFrame, rounds: int) -> Result:
+def cross_validate(name: str, table: pl.DataFrame, rounds: Rounds) -> Result:
     labels = table["label"].to_numpy()
     groups = table["prescriber"].to_numpy() if "prescriber" in table else np.arange(table.height)
     rows, whole = table.drop("label", "prescriber", "year", strict=False), Bootstrap(labels, groups)
     aucs, precisions, pooled, lifts = [], [], [], []
-    for round_number in range(rounds):
-        folds, scores = assign_folds(labels, groups, FOLDS, 0, round_number), np.empty(table.height)
+    for seed, round_number in rounds:
+        folds, scores = assign_folds(labels, groups, FOLDS, seed, round_number), np.empty(table.height)
         for fold in range(FOLDS):
             held = folds == fold
             model = make_model(name, seed=round_number * FOLDS + fold, **SETTINGS.get(name, {}))
@@ -71,12 +73,12 @@ def judge(claim: str, estimate: Estimate, goal: float) -> None:
     show(f"{'met   ' if estimate.value >= goal else 'MISSED'} {claim}: {written(estimate)}, goal {goal}")
 
 
-def compare(table: pl.DataFrame, rounds: int) -> dict[str, Result]:
+def compare(table: pl.DataFrame, rounds: Rounds) -> dict[str, Result]:
     names = "supervised", "catboost", "unsupervised", "isolation-forest", "copod"
     return {name: cross_validate(name, table, rounds) for name in names}
 
 
-def cohort(data: Path, rounds: int) -> None:
+def cohort(data: Path, rounds: Rounds) -> None:
     table = pl.read_parquet(data / "partd_cohort.parquet")
     results = compare(table, rounds)
     results["catboost without the state"] = cross_validate(
@@ -92,7 +94,7 @@ def cohort(data: Path, rounds: int) -> None:
         judge(f"unsupervised over {better}, {figure}", of["unsupervised"] / of[better], 2)
 
 
-def cards(data: Path, rounds: int) -> None:
+def cards(data: Path, rounds: Rounds) -> None:
     table = pl.read_parquet(data / "creditcard.parquet").drop("Time").rename({"Class": "label"})
     results = compare(table, rounds)
     show_results(f"Cards, prevalence {table['label'].mean():.4f}", results)
@@ -104,7 +106,7 @@ def cards(data: Path, rounds: int) -> None:
     )
 
 
-def anomaly(data: Path, rounds: int) -> None:
+def anomaly(data: Path, rounds: Rounds) -> None:
     names = "unsupervised", "isolation-forest"
     precisions = {
         file.stem: [cross_validate(name, pl.read_parquet(file), rounds).precision for name in names]
@@ -120,7 +122,7 @@ def anomaly(data: Path, rounds: int) -> None:
     judge("unsupervised less isolation-forest", ours - forest, 0)
 
 
-def trial(title: str, table: pl.DataFrame, additions: dict[str, list[str]], rounds: int) -> None:
+def trial(title: str, table: pl.DataFrame, additions: dict[str, list[str]], rounds: Rounds) -> None:
     """Each detector without any of the additions' columns, and then with each addition."""
     optional = {name for names in additions.values() for name in names}
     for detector in "unsupervised", "supervised":
@@ -140,7 +142,7 @@ def trial(title: str, table: pl.DataFrame, additions: dict[str, list[str]], roun
             show("{}: AUC {}, pooled {}".format(addition, *(written(gain, "+.3f") for gain in gains)))
 
 
-def features(data: Path, rounds: int) -> None:
+def features(data: Path, rounds: Rounds) -> None:
     drugs = pl.read_parquet(data / "partd_drug_mix.parquet")
     drugs = drugs.rename({"prescriber": "npi", "brnd_name": "gnrc_name"})
     about = pl.col("prscrbr_type", "prscrbr_state_abrvtn", "label").first()
@@ -168,6 +170,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder of real data")
     parser.add_argument("--parts", default=",".join(PARTS), help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=3, help="times to deal the five folds (default: 3)")
+    parser.add_argument("--seed", type=int, default=0, help="deals other folds (default: 0)")
     arguments = parser.parse_args()
     for part in arguments.parts.split(","):
-        PARTS[part](arguments.data, arguments.rounds)
+        PARTS[part](arguments.data, [(arguments.seed, number) for number in range(arguments.rounds)])
