@@ -93,6 +93,8 @@ def test_an_epoch_visits_every_row_once_in_a_new_order(count, seed):
     for batches in first, second:
         assert sorted(batches[batches >= 0]) == list(range(0, 2 * count, 2))
         assert (batches[-(-count // 50) :] == -1).all()
+    if count >= 50:
+        assert not np.array_equal(first, second)
     if count > 150:
         assert max(len(set(batch) & set(other)) for batch in first for other in second) < 35
 
