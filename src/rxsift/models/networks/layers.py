@@ -1,4 +1,4 @@
-"""Dense layers and Adam as pure functions. Every array may have a leading axis of stacked networks."""
+"""Dense layers and Adam as pure functions. Adam's arrays may have a leading axis of stacked networks."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -23,7 +23,7 @@ def fresh_weights(widths: Sequence[int], random: np.random.Generator) -> Weights
 
 def forward(weights: Weights, activations: Sequence[str], values: Any) -> Any:
     for kernel, bias, activation in zip(weights[::2], weights[1::2], activations, strict=True):
-        values = keras.activations.get(activation)(ops.matmul(values, kernel) + ops.expand_dims(bias, -2))
+        values = keras.activations.get(activation)(ops.matmul(values, kernel) + bias)
     return values
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from rxsift.models.recommended.threads import in_threads
+from rxsift.sources.text import one_array
 
 Part = TypeVar("Part")
 
@@ -67,7 +68,7 @@ def _count_claims(rows: pa.Table) -> _Claims:
     npis = rows["npi"].to_numpy()
     if (npis[1:] < npis[:-1]).any():
         rows, npis = rows.sort_by("npi"), np.sort(npis)
-    starts = np.flatnonzero(np.append(True, npis[1:] != npis[:-1])[: len(npis)])
+    starts = np.flatnonzero(np.diff(npis, prepend=-1))
     specialties, specialty_names = _codes(rows["prscrbr_type"])
     columns, drugs = _codes(rows["gnrc_name"])
     cells = rows["tot_clms"].to_numpy(), columns, np.append(starts, len(npis)).astype(np.int32)
@@ -78,7 +79,7 @@ def _count_claims(rows: pa.Table) -> _Claims:
 
 
 def _codes(text: pa.ChunkedArray) -> tuple[np.ndarray, list[str | None]]:
-    encoded = pc.dictionary_encode(text).combine_chunks()
+    encoded = one_array(pc.dictionary_encode(text))
     names = [*encoded.dictionary.to_pylist(), None]
     return encoded.indices.fill_null(len(names) - 1).to_numpy(), names
 

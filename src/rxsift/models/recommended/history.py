@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from rxsift.models.recommended.drug_mix import DRUG_FEATURES, DRUG_INPUTS, drug_features
 from rxsift.models.recommended.measures import total
 from rxsift.storage import Location
+from rxsift.tables.columns import DRUG_COLUMNS
 from rxsift.tables.output import Output
+from rxsift.tables.parquet import arrow_schema, open_parquet
 
 _COMPARED = ("tot_clms", "tot_drug_cst")
 ADDED_COLUMNS = (*DRUG_FEATURES, *(f"previous_{name}" for name in _COMPARED))
@@ -39,8 +40,7 @@ def partd_features(
 
 def _read_drug_rows(file: Location) -> pa.Table:
     with file.open() as source:
-        reader = pq.ParquetFile(source, read_dictionary=["prscrbr_type", "gnrc_name"])
-        return reader.read(DRUG_INPUTS, use_threads=False)
+        return open_parquet(source, arrow_schema(DRUG_COLUMNS)).read(DRUG_INPUTS, use_threads=False)
 
 
 def _year_before(output: Output, year: int) -> pl.DataFrame:

@@ -91,8 +91,8 @@ class Scorecard:
         curves = np.insert(self.steps.cumsum(axis=-1), 0, 0, axis=-1)
         curves -= curves[..., _KNOTS == 0]
         points, deviations = {}, self.peers.deviations(inputs, self.measures)
-        for name, (of_specialty, of_everyone) in zip(self.measures, curves, strict=True):
-            from_specialty, from_everyone = next(deviations)
+        for name, (of_specialty, of_everyone), both in zip(self.measures, curves, deviations, strict=True):
+            from_specialty, from_everyone = both
             points[name] = np.interp(from_specialty, _KNOTS, of_specialty)
             points[name] += np.interp(from_everyone, _KNOTS, of_everyone)
         if self.states:
