@@ -24,7 +24,7 @@ def parquet_writer(file: Location, schema: pa.Schema) -> Iterator[pq.ParquetWrit
     with open_writer(
         file,
         schema,
-        compression="zstd",
+        compression={field.name: "snappy" if _is_varied_fraction(field) else "zstd" for field in schema},
         use_dictionary=[
             field.name for field in schema if field.type != pa.string() and not _VARIED.search(field.name)
         ],
@@ -35,6 +35,11 @@ def parquet_writer(file: Location, schema: pa.Schema) -> Iterator[pq.ParquetWrit
     ) as writer:
         writer.add_key_value_metadata(_comments(schema))
         yield writer
+
+
+def _is_varied_fraction(field: pa.Field) -> bool:
+    """Snappy packs these nearly as well as Zstandard, and writes and reads them in about half the time."""
+    return field.type == pa.float64() and bool(_VARIED.search(field.name))
 
 
 def _comments(schema: pa.Schema) -> dict[str, str]:
