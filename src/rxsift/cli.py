@@ -52,7 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not os.environ.get("RXSIFT_DEBUG"):
         logging.basicConfig(handlers=[logging.NullHandler()])  # or Py4J logs tracebacks when the JVM stops
     if name in ("build", "leads", "explain", "backtest"):  # training needs all the memory that it can get
-        reuse_memory()
+        reuse_memory(in_one_heap=name != "build")
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")  # or its idle threads spin on our cores
     try:
         run_command(name, arguments[1:])
     except ModuleNotFoundError as error:
