@@ -12,7 +12,7 @@ from rxsift.evaluation.metrics import roc_auc
 from rxsift.features.yearly_peers import YearlyPeers
 from rxsift.models import make_model
 from rxsift.models.scorecard.learning import learn_scorecards
-from rxsift.models.scorecard.points import KNOTS, _on_curve
+from rxsift.models.scorecard.points import _FEET, KNOTS, _lines, _on_curve
 from rxsift.models.scorecard.ramps import _ramps
 
 OPIOID_SHARE = pl.col("opioid_tot_clms") / pl.col("tot_clms")
@@ -113,12 +113,14 @@ def test_folds_that_share_peers_equal_folds_fitted_apart(seed, prescribers):
 
 @given(st.lists(st.floats(-20, 20) | st.integers(-5, 13), min_size=2, max_size=2), st.integers(0, 99))
 def test_the_regression_and_the_scores_follow_the_same_curves(deviations, seed):
-    steps = np.random.default_rng(seed).normal(size=(2, len(KNOTS) - 1))
+    by_fold, fold = np.random.default_rng(seed).normal(size=(1, 2, 30, len(KNOTS) - 1)), seed % 30
+    steps, zeros = by_fold[0, :, fold], np.array([fold * len(_FEET) - KNOTS[0]], float)
     curves = np.insert(steps.cumsum(axis=1), 0, 0, axis=1)
     curves -= curves[:, KNOTS == 0]
     expected = [np.interp(each, KNOTS, curve) for each, curve in zip(deviations, curves, strict=True)]
     row = np.array([deviations], float)
-    assert [_on_curve(curves[side], row[:, side])[0] for side in (0, 1)] == pytest.approx(expected, abs=1e-9)
+    points = [_on_curve(zeros, _lines(by_fold)[0, side], row[:, side].copy())[0] for side in (0, 1)]
+    assert points == pytest.approx(expected, abs=1e-9)
     assert (_ramps(row) @ steps.ravel())[0] == pytest.approx(sum(expected), abs=1e-9)
 
 

@@ -9,7 +9,10 @@ from rxsift.features.measures import PEER_MEASURES, as_inputs, figures
 from rxsift.features.percentiles import LEVELS, Percentiles
 from rxsift.leads.api import explain, find_leads
 from rxsift.leads.reason_text import _ordinal, _written_apart
+from rxsift.leads.scoring import FittedModels
+from rxsift.leads.year_rows import read_prescribers
 from rxsift.models import make_model
+from rxsift.tables.output import Output
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +73,24 @@ def test_a_reasons_points_are_its_themes_in_the_detector(made_up_output, cache):
         own = points.row(rows["npi"].index_of(reason["npi"]), named=True)
         of_theme = [value for name, value in own.items() if PEER_MEASURES[name].theme == reason["theme"]]
         assert reason["points"] == pytest.approx(sum(of_theme))
+
+
+def test_a_lead_is_whoever_has_a_reason_in_conduct_that_is_rare_among_peers(made_up_output, cache):
+    ranking = find_leads(made_up_output, year=2017, top=1, cache=cache).ranking
+    rows = ranking.rows.filter(pl.col("sanction").is_null()).collect()
+    conduct = [name for name, measure in PEER_MEASURES.items() if not measure.theme.is_context]
+    reasons = ranking.explainer.reasons(Output(made_up_output), rows["npi"].to_list())
+    cited = reasons.filter("is_rare_for_peers", pl.col("points") > 0, pl.col("feature").is_in(conduct))
+    assert set(cited["npi"]) == set(rows.filter("is_lead")["npi"]) < set(rows["npi"])
+
+
+def test_reasons_come_from_the_scorecard_that_gave_the_score(made_up_output, cache):
+    ranking = find_leads(made_up_output, year=2017, top=1, cache=cache).ranking
+    explainer, ranked = ranking.explainer, ranking.rows.filter(pl.col("sanction").is_null()).collect()
+    assert len(explainer.scorecards) > 1
+    rows = read_prescribers(Output(made_up_output), 2017, ranked["npi"].to_list())
+    scores = FittedModels(explainer.scorecards, explainer.seed).scores(rows)
+    assert scores == pytest.approx(ranked["score"].to_numpy(), abs=1e-9)
 
 
 def test_nobody_is_a_lead_on_context_alone(in_process, tmp_path):

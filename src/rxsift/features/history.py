@@ -1,6 +1,6 @@
 """A build's prescriber-years, with what their drug rows and their year before add."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from os import PathLike
 
 import polars as pl
@@ -31,22 +31,23 @@ def read_features(
     come. No added column uses a label or a later year.
     """
     output = Output(tables)
-    own = None if columns is None else list(dict.fromkeys(["npi", *columns]))
-    own = own and [name for name in own if name not in ADDED_COLUMNS]
-    return pl.concat(_read_year(output, year, own) for year in years or output.years)
+    return pl.concat(features_of_year(output, year, columns) for year in years or output.years)
 
 
-def _read_year(output: Output, year: int, columns: list[str] | None) -> pl.DataFrame:
-    rows = output.read("provider_year", [year], columns)
-    for added in _drug_figures(output, year), _year_before(output, year):
+def features_of_year(
+    output: Output, year: int, columns: Sequence[str] | None, npis: Collection[int] | None = None
+) -> pl.DataFrame:
+    own = None if columns is None else [name for name in ("npi", *columns) if name not in ADDED_COLUMNS]
+    rows = output.read("provider_year", [year], own, npis)
+    for added in _drug_figures(output, year, npis), _year_before(output, year, npis):
         rows = rows.hstack(aligned(added, rows))
     return rows
 
 
-def _drug_figures(output: Output, year: int) -> pl.DataFrame:
+def _drug_figures(output: Output, year: int, npis: Collection[int] | None) -> pl.DataFrame:
     """As the build stored them, unless it was a release that had none, or defined them otherwise."""
     if output.manifest["years"][str(year)]["settings"].get("drug_figures") == digest(DEFINITION):
-        return output.read(DRUG_FIGURES.name, [year]).drop("year")
+        return output.read(DRUG_FIGURES.name, [year], ["npi", *DRUG_FEATURES], npis).drop("year")
     return drug_features(_count_claims_in, output.files(PROVIDER_DRUG.name, year))
 
 
@@ -56,9 +57,9 @@ def _count_claims_in(file: Location) -> pa.Table:
     return count_claims(rows)
 
 
-def _year_before(output: Output, year: int) -> pl.DataFrame:
+def _year_before(output: Output, year: int, npis: Collection[int] | None) -> pl.DataFrame:
     if year - 1 not in output.years:
         return pl.DataFrame(schema={"npi": pl.Int64} | {f"previous_{name}": pl.Float64 for name in _COMPARED})
     needed = ["npi", *_COMPARED, *(f"{name}_sum" for name in _COMPARED)]
     totals = {f"previous_{name}": total(name).cast(pl.Float64) for name in _COMPARED}
-    return output.read("provider_year", [year - 1], needed).select("npi", **totals)
+    return output.read("provider_year", [year - 1], needed, npis).select("npi", **totals)

@@ -1,5 +1,6 @@
 """What a measure is. `measures.py` lists them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -54,7 +55,14 @@ class Measure:
         return sorted(set(self.formula.meta.root_names()))
 
     def figures(self, inputs: pl.DataFrame) -> np.ndarray:
-        """NaN where a cell that it needs is suppressed, or a divisor is zero."""
-        values = inputs.select(self.formula).to_series().to_numpy(writable=True)
-        values[np.isinf(values)] = np.nan
-        return values.clip(0, 1 if self.quantity.is_share else None, out=values)
+        return next(figures_of([self], inputs))
+
+
+def figures_of(measures: Sequence[Measure], inputs: pl.DataFrame) -> Iterator[np.ndarray]:
+    """For each measure. NaN where a cell that it needs is suppressed, or a divisor is zero."""
+    found = inputs.select(each.formula.fill_null(np.nan).alias(each.name) for each in measures)
+    for measure, column in zip(measures, found, strict=True):
+        values = column.to_numpy()
+        clipped = values.clip(0, 1 if measure.quantity.is_share else None)
+        clipped[np.isinf(values)] = np.nan
+        yield clipped

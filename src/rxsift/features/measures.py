@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from rxsift.features.measure import Measure, Theme
+from rxsift.features.measure import Measure, Theme, figures_of
 from rxsift.features.quantities import (
     COUNT,
     DOLLARS,
@@ -163,7 +163,8 @@ def _found(rows: pl.DataFrame, names: Iterable[str]) -> list[pl.Series]:
 
 def figures(inputs: pl.DataFrame, measures: Iterable[Measure]) -> pl.DataFrame:
     """Unknown ones are NaN."""
-    return pl.DataFrame({measure.name: measure.figures(inputs) for measure in measures})
+    by_name = {measure.name: measure for measure in measures}
+    return pl.DataFrame(dict(zip(by_name, figures_of(list(by_name.values()), inputs), strict=True)))
 
 
 def is_part_d(rows: pl.DataFrame) -> bool:

@@ -42,23 +42,17 @@ class Percentiles:
         ends = np.bincount(groups, minlength=len(specialties)).cumsum()[: len(specialties)]
 
         def of_measure(measure: Measure) -> np.ndarray:
-            values = measure.figures(as_numbers(rows, measure.columns))[order]
+            values = measure.figures(as_numbers(rows, measure.columns)).take(order, mode="wrap")
             return np.array([_summary(group) for group in (*np.split(values, ends)[:-1], values)])
 
         found = np.reshape(in_threads(of_measure, measures), (-1, len(specialties) + 1, 5 + len(LEVELS)))
         sizes, deciles, medians, quantiles = found[..., 0], found[..., 1:4], found[..., 4], found[..., 5:]
         return cls(measures, specialties, rows.height, sizes, deciles, medians, quantiles)
 
-    def to_frame(self) -> pl.DataFrame:
-        """A row for each measure and large enough specialty. Everyone's has no specialty."""
-        groups = [*self.specialties, None]
-        columns = {
-            "feature": pl.Series([each.name for each in self.measures for _ in groups], dtype=pl.String),
-            SPECIALTY: pl.Series(groups * len(self.measures), dtype=pl.String),
-            "median": self.medians.ravel(),
-            "quantiles": self.quantiles.reshape(-1, len(LEVELS)),
-        }
-        return pl.DataFrame(columns).filter(pl.col("median").is_not_nan())
+    @property
+    def can_be_quoted(self) -> bool:
+        """Whether any group is large enough."""
+        return not np.isnan(self.medians).all()
 
 
 def positions_in(values: pl.Series, known: list[str]) -> np.ndarray:

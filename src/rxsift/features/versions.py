@@ -3,6 +3,7 @@
 To change a measure, raise its `version` and keep the old definition in `RETIRED_MEASURES`.
 """
 
+from functools import cache
 from hashlib import sha256
 from math import isnan
 
@@ -17,10 +18,8 @@ _PROBE_ROWS = 256
 
 def fingerprint(measure: Measure) -> str:
     """A digest of what the measure computes on fixed rows. Rewording or rearranging it changes nothing."""
-    probe = pl.DataFrame({column: _probe_values(column) for column in measure.columns})
-    scaled = measure.quantity.scale(measure.figures(probe))
     meaning = (
-        [None if isnan(value) else f"{value:.6g}" for value in scaled],
+        _probed(measure),
         measure.quantity.is_rate,
         [name for column in measure.columns for name in _drug_names(column)],
         *([] if measure.if_blank is None else [measure.if_blank]),
@@ -49,6 +48,14 @@ def _drug_names(column: str) -> list[str]:
     ]
 
 
+@cache
+def _probed(measure: Measure) -> list[str | None]:
+    probe = pl.DataFrame({column: _probe_values(column) for column in measure.columns})
+    scaled = measure.quantity.scale(measure.figures(probe))
+    return [None if isnan(value) else f"{value:.6g}" for value in scaled]
+
+
+@cache
 def _probe_values(column: str) -> list[float | None]:
     """Figures from 1 to about 60,000, of which a fifth are blank. They depend on the column's name alone."""
     draws = (sha256(f"{column} {row}".encode()).digest() for row in range(_PROBE_ROWS))

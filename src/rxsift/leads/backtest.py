@@ -17,6 +17,7 @@ from rxsift.screens.rules import load_rules
 from rxsift.screens.run import CONTEXT_SCREENS, screen_year
 from rxsift.tables.made_up import has_made_up
 from rxsift.tables.output import Output
+from rxsift.tables.remembering import RememberingOutput
 from rxsift.tables.sanctions import BY_OIG, excluded_between, known_on, read_sanctions
 
 _SAVED_MAY_KNOW = "A saved model may have learned from after the cut-off, which would flatter it."
@@ -44,6 +45,7 @@ def run_backtest(output: Output, settings: BacktestSettings) -> Backtest:
     released, until = _known_years(output, cutoff, settings), _months_after(cutoff, 12 * settings.horizon)
     year = latest_full_year(output, released)
     years, is_context = [each for each in released if each <= year], pl.col("screen").is_in(CONTEXT_SCREENS)
+    output = RememberingOutput(output, year)
     with ThreadPoolExecutor(1) as beside:
         findings = beside.submit(lambda: screen_year(output, year, rules, cutoff).findings.remove(is_context))
         scores = rank_all(output, Known(cutoff, years, known_on(sanctions, cutoff), findings), settings)

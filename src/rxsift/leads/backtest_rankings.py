@@ -13,10 +13,11 @@ import polars as pl
 from rxsift.errors import UsageError
 from rxsift.features.measures import COST
 from rxsift.features.percentiles import Percentiles
+from rxsift.leads.fitting import fit_paper_model, fit_scorecards
 from rxsift.leads.ranking_settings import BacktestSettings, is_saved_model
 from rxsift.leads.sanctioned import with_sanctions
 from rxsift.leads.saved_models import load_for_tables, model_label
-from rxsift.leads.scoring import FittedModels, fit_paper_model, fit_scorecards
+from rxsift.leads.scoring import FittedModels
 from rxsift.leads.training_rows import TrainingRows
 from rxsift.leads.year_rows import read_year
 from rxsift.models.registry import PAPER_MODELS
@@ -55,7 +56,7 @@ def rank_all(output: Output, known: Known, settings: BacktestSettings) -> pl.Dat
     rankings = {}
     for name, models in _each_model(training, saved, settings):
         percentiles = Percentiles.of(rows, models.measures) if name in saved else training.percentiles
-        scored = models.scores_and_reasons(rows, percentiles).rows.hstack(rows[["already_excluded"]])
+        scored = models.scores_and_leads(rows, percentiles).hstack(rows[["already_excluded"]])
         if name == "supervised" and not known.sanctions.remove(BY_OIG).is_empty():
             rankings[name] = _in_order_of_leads(with_sanctions(scored, known.sanctions, known.day))
             rankings[WITHOUT_SANCTIONS] = _in_order_of_leads(scored)

@@ -7,7 +7,7 @@ import polars as pl
 from rxsift.features.measures import CLAIMS, COST, STATE
 from rxsift.leads import wording
 from rxsift.leads.facts import facts_about, known_by_npi
-from rxsift.leads.people import colleagues, identities
+from rxsift.leads.people import IDENTITY, colleagues, identities
 from rxsift.leads.reason_text import with_reason_text
 from rxsift.leads.year_records import YearRecords
 from rxsift.tables.made_up import is_made_up
@@ -26,17 +26,20 @@ def cases(records: YearRecords, npis: list[int]) -> pl.DataFrame:
         table.filter(pl.col("npi").is_in(npis)).collect()
         for table in (ranking.rows, records.dollars, records.findings, records.tags)
     )
-    with ThreadPoolExecutor(1) as beside:  # Reading drug rows and writing sentences each take one core.
+    with ThreadPoolExecutor(2) as beside:  # Sentences need the interpreter, and reading does not.
         top_drugs = beside.submit(_top_drugs, output, ranking.year, npis)
+        history = beside.submit(history_of, output, ranking.year, npis, ranking.cautions)
         known = known_by_npi(facts_about(records, npis))
+        others = colleagues(output, ranking.year, records.addresses, npis)
         found = _with_lists(
-            _joined(with_reason_text(ranking, rows), dollars, known),
+            _joined(with_reason_text(output, ranking.explainer, rows), dollars, known),
             findings=_entries(findings.drop("year")),
             tags=_entries(tags),
             top_drugs=_entries(top_drugs.result()),
-            colleagues=colleagues(output, ranking.year, records.addresses, npis),
+            colleagues=others,
         )
-    return with_history(found, output, ranking.year, ranking.cautions).with_columns(
+    found = _joined(found, history.result())
+    return found.select("npi", *IDENTITY, pl.exclude("npi", *IDENTITY)).with_columns(
         status=pl.lit(None, pl.String),
         status_note=pl.lit(None, pl.String),
         is_new=pl.lit(None, pl.Boolean),
@@ -44,17 +47,15 @@ def cases(records: YearRecords, npis: list[int]) -> pl.DataFrame:
     )
 
 
-def with_history(rows: pl.DataFrame, output: Output, year: int | None, cautions: list[str]) -> pl.DataFrame:
-    """Adds what needs no ranking: names as of `year`, sanctions, the trend and the cautions."""
-    npis = rows["npi"].to_list()
+def history_of(output: Output, year: int | None, npis: list[int], cautions: list[str]) -> pl.DataFrame:
+    """What needs no ranking: names as of `year`, sanctions, the trend and the cautions."""
     trend = _trend(output, npis)
     sanctions = with_text(read_sanctions(output, npis).sort("began", "source", "code"), sanction_in_words)
     exclusions = sanctions.filter(BY_OIG).select(
         "npi", excl_type="code", excl_date="began", rein_date="ended", waiver_date="waived", text="text"
     )
-    people = identities(output, year, npis)
     found = _with_lists(
-        _joined(rows, people).select(*people.columns, pl.exclude(people.columns)),
+        _joined(pl.Series("npi", npis, pl.Int64).to_frame(), identities(output, year, npis)),
         trend=_entries(trend.drop("state")),
         sanctions=_entries(sanctions.select("npi", "source", "began", "ended", "code", "ground", "text")),
         exclusions=_entries(exclusions),

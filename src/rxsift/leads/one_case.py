@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from rxsift.errors import RxsiftError
-from rxsift.leads.cases import cases, with_history
+from rxsift.leads.cases import cases, history_of
 from rxsift.leads.ranking import Ranking
 from rxsift.leads.settings import ExplainSettings
 from rxsift.leads.wording import ages_of_lists
@@ -13,6 +13,7 @@ from rxsift.leads.year_records import YearRecords
 from rxsift.leads.years import choose_year
 from rxsift.screens.rules import load_rules
 from rxsift.tables.output import Output
+from rxsift.tables.remembering import RememberingOutput
 from rxsift.tables.sanctions_words import BY_NPI_ALONE
 
 _WITHOUT_CLAIMS: dict[str, Any] = {
@@ -37,15 +38,13 @@ def case_of(output: Output, settings: ExplainSettings) -> Case:
     if usual not in years and (settings.year or not years):
         return _without_claims(output, settings, max(years, default=None))
     chosen = settings if usual in years else settings.model_copy(update={"year": max(years)})
-    records = YearRecords.read(output, chosen, rules)
+    records = YearRecords.read(RememberingOutput(output, choose_year(output, chosen.year)), chosen, rules)
     return Case(cases(records, [settings.npi]).row(0, named=True), records.ranking, records.ranking.cautions)
 
 
 def _without_claims(output: Output, settings: ExplainSettings, last_year: int | None) -> Case:
     cautions = output.cautions([settings.year] if settings.year else None)
-    fields = with_history(pl.DataFrame({"npi": [settings.npi]}), output, last_year, cautions).row(
-        0, named=True
-    )
+    fields = history_of(output, last_year, [settings.npi], cautions).row(0, named=True)
     if not fields["sanctions"]:
         raise RxsiftError(
             f"{output.root} has no claims by NPI {settings.npi} in {settings.year or 'any year'}, "

@@ -9,11 +9,12 @@ from rxsift.tables.catalogue import PRESCRIBERS
 from rxsift.tables.output import Output
 from rxsift.tables.sanctions import WAS_WITHDRAWN, among, read_sanctions
 
+IDENTITY = ("name", "credentials", "street", "zip")
 _NAME_PARTS = ("prscrbr_first_name", "prscrbr_mi", "prscrbr_last_org_name")
 
 
 def identities(output: Output, year: int | None, npis: Collection[int]) -> pl.DataFrame:
-    """`npi`, `name`, `credentials`, `street` and `zip`, as CMS gave them for this year."""
+    """`npi` and `IDENTITY`, as CMS gave them for this year."""
     columns = ["npi", *_NAME_PARTS, "prscrbr_crdntls", "prscrbr_st1", "prscrbr_st2", "prscrbr_zip5"]
     return _read(output, year, columns, npis).select(
         "npi",

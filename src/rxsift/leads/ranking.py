@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from rxsift.leads.cache import Cache
+from rxsift.leads.explainer import Explainer
 from rxsift.leads.ranking_settings import RankingSettings, is_saved_model
 from rxsift.leads.saved_models import model_file
 from rxsift.leads.years import choose_year, passed_over, too_small
@@ -33,10 +34,7 @@ class Ranking:
     year: int
     rows: pl.LazyFrame
     """Every prescriber of the year, by NPI."""
-    reasons: pl.LazyFrame
-    """Several rows for each. `with_reason_text` words those of chosen prescribers."""
-    percentiles: pl.LazyFrame
-    """The year's figures by measure and specialty, which reasons quote."""
+    explainer: Explainer
     cautions: list[str]
     """What every report on this year must say."""
 
@@ -61,12 +59,9 @@ def rank_year(output: Output, settings: RankingSettings) -> Ranking:
 
     key = year, _identity(settings.model), settings.codes, settings.seed
     rows = kept.table("ranking", key, lambda: make().rows)
-    reasons = kept.table("reasons", key, lambda: make().reasons)
-    percentiles = kept.table("percentiles", key, lambda: make().percentiles)
+    explainer = Explainer.unpacked(kept.table("explainer", key, lambda: make().explainer.packed()).collect())
     later = [] if settings.year else passed_over(output, output.years, year)
-    return Ranking(
-        year, rows, reasons, percentiles, output.cautions([year]) + later + too_small(output, year)
-    )
+    return Ranking(year, rows, explainer, output.cautions([year]) + later + too_small(output, year))
 
 
 def _identity(model: str | None) -> object:

@@ -1,4 +1,4 @@
-"""Make the table that `ranking.py` keeps: every prescriber of a year, with a score, reasons and a rank."""
+"""Make the table that `ranking.py` keeps: every prescriber of a year, with a score and a rank."""
 
 from datetime import date
 from typing import NamedTuple
@@ -8,10 +8,12 @@ import polars as pl
 from rxsift.errors import RxsiftError
 from rxsift.features.measures import CLAIMS, COST, SPECIALTY, STATE
 from rxsift.features.percentiles import Percentiles
+from rxsift.leads.explainer import Explainer
+from rxsift.leads.fitting import fit_scorecards
 from rxsift.leads.ranking_settings import RankingSettings, is_saved_model
 from rxsift.leads.sanctioned import with_sanctions
 from rxsift.leads.saved_models import load_for_tables, model_label
-from rxsift.leads.scoring import FittedModels, fit_scorecards
+from rxsift.leads.scoring import FittedModels
 from rxsift.leads.track_record import UNKNOWN_RECORD, track_record
 from rxsift.leads.training_rows import TOO_FEW_LABELS, TrainingRows
 from rxsift.leads.year_rows import read_year
@@ -26,8 +28,7 @@ _FACTS = (STATE, "prscrbr_city")
 class RankingTables(NamedTuple):
     rows: pl.DataFrame
     """A row for each prescriber, by NPI."""
-    reasons: pl.DataFrame
-    percentiles: pl.DataFrame
+    explainer: Explainer
 
 
 def ranking_tables(output: Output, year: int, settings: RankingSettings) -> RankingTables:
@@ -46,7 +47,7 @@ def ranking_tables(output: Output, year: int, settings: RankingSettings) -> Rank
         model = _choose_model(settings.model, training)
         models, percentiles = fit_scorecards(model, training), training.percentiles
     log(f"Scoring {rows.height:,} prescribers of {year} with the {model} detector")
-    scores, reasons = models.scores_and_reasons(rows, percentiles)
+    scores = models.scores_and_leads(rows, percentiles)
     scored = _facts(rows).with_columns(
         already_excluded=already_excluded(sanctions, year), model=pl.lit(model)
     )
@@ -55,7 +56,8 @@ def ranking_tables(output: Output, year: int, settings: RankingSettings) -> Rank
         scored = _with_record_and_sanctions(scored, models, training, sanctions)
     else:  # A saved model's scores stay its own.
         scored = scored.with_columns(**UNKNOWN_RECORD, sanction=None)
-    return RankingTables(_with_ranks(scored), reasons, percentiles.to_frame())
+    scorecards = [each.for_year(year) for each in models.scorecards]
+    return RankingTables(_with_ranks(scored), Explainer(year, scorecards, models.seed, percentiles))
 
 
 def _with_record_and_sanctions(

@@ -5,12 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from rxsift.features.measure import Measure
 from rxsift.features.measures import PEER_MEASURES, RETIRED_MEASURES, SPECIALTY
-from rxsift.features.percentiles import LEVELS
-from rxsift.leads.ranking import Ranking
+from rxsift.features.percentiles import LEVELS, Percentiles
+from rxsift.leads.explainer import Explainer
+from rxsift.tables.output import Output
 
 CHART_LEVELS = (10, 25, 50, 75, 90, 99)
 """The percentiles in a reason's `peer_quantiles`."""
@@ -44,12 +46,10 @@ _Groups = Mapping[tuple[str, str | None], _Group]
 """By measure and specialty, which is None for everyone."""
 
 
-def with_reason_text(ranking: Ranking, ranked: pl.DataFrame) -> pl.DataFrame:
+def with_reason_text(output: Output, explainer: Explainer, ranked: pl.DataFrame) -> pl.DataFrame:
     """Rows of a ranking, with `reasons` for what raises the score and `lowered_by` for what lowers it."""
-    specialties = pl.col(SPECIALTY).is_in(ranked[SPECIALTY].implode()) | pl.col(SPECIALTY).is_null()
-    groups = {row[:2]: _Group(*row[2:]) for row in ranking.percentiles.filter(specialties).collect().rows()}
-    stored = ranking.reasons.filter(pl.col("npi").is_in(ranked["npi"].implode())).collect()
-    reasons = stored.rows_by_key("npi", named=True)
+    reasons = explainer.reasons(output, ranked["npi"].to_list()).rows_by_key("npi", named=True)
+    groups = _groups(explainer.percentiles)
     worded = [
         ([sanction | _SANCTION] if sanction else [])
         + [_describe(reason, specialty, groups) for reason in sorted(reasons[npi], key=_place_in_list)]
@@ -59,6 +59,17 @@ def with_reason_text(ranking: Ranking, ranked: pl.DataFrame) -> pl.DataFrame:
         [[each for each in own if each["points"] * way > 0] for own in worded] for way in (1, -1)
     )
     return ranked.drop("sanction").with_columns(reasons=_as_column(raising), lowered_by=_as_column(lowering))
+
+
+def _groups(percentiles: Percentiles) -> _Groups:
+    """Those that are large enough to quote."""
+    specialties = [*percentiles.specialties, None]
+    return {
+        (percentiles.measures[measure].name, specialties[group]): _Group(
+            float(percentiles.medians[measure, group]), percentiles.quantiles[measure, group].tolist()
+        )
+        for measure, group in np.argwhere(~np.isnan(percentiles.medians))
+    }
 
 
 def _as_column(lists: list[list[dict[str, Any]]]) -> pl.Series:

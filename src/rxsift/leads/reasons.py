@@ -1,5 +1,6 @@
 """What drove each score, as data: one reason for each theme. `reason_text.py` puts them into words."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ _QUARTILES = [LEVELS.index(25), LEVELS.index(75)]
 NO_REASONS = pl.DataFrame(
     schema={
         "npi": pl.Int64,
-        "feature": pl.Categorical,
+        "feature": pl.String,
         "points": pl.Float64,  # of the whole theme
         "figure": pl.Float64,
         "is_rare_for_peers": pl.Boolean,  # It stands out in the specialty too, or that is too small to tell.
@@ -35,27 +36,35 @@ class _Member(NamedTuple):
     """The same or, where that is 0, among everyone."""
 
 
-def find_reasons(
-    rows: pl.DataFrame, explanation: Explanation, percentiles: Percentiles
-) -> tuple[np.ndarray, pl.DataFrame]:
-    """Whether each row is a lead, and the reasons, with the columns of `NO_REASONS`.
+def are_leads(rows: pl.DataFrame, explanation: Explanation, percentiles: Percentiles) -> np.ndarray:
+    """A lead has some prescribing that both raises the score and stands out among the peers."""
+    is_lead = np.zeros(rows.height, bool)
+    conduct = [theme for theme in Theme if not theme.is_context]
+    for members in _members_by_theme(conduct, rows, explanation, percentiles):
+        stands_out = np.any([(each.points > 0) & (each.among_peers == 1) for each in members], axis=0)
+        is_lead |= stands_out & (sum(each.points for each in members) >= _LEAST_POINTS)
+    return is_lead
 
-    A lead has some prescribing that both raises the score and stands out among the peers.
-    """
-    groups, npis = positions_in(rows[SPECIALTY], percentiles.specialties), rows["npi"].to_numpy()
-    is_lead, reasons = np.zeros(rows.height, bool), [NO_REASONS]
-    for theme in Theme:
+
+def find_reasons(rows: pl.DataFrame, explanation: Explanation, percentiles: Percentiles) -> pl.DataFrame:
+    """With the columns of `NO_REASONS`."""
+    found = map(_reasons_of, _members_by_theme(Theme, rows, explanation, percentiles))
+    reasons = (pl.DataFrame({"npi": rows["npi"].gather(cited), **columns}) for cited, columns in found)
+    return pl.concat([NO_REASONS, *reasons])
+
+
+def _members_by_theme(
+    themes: Iterable[Theme], rows: pl.DataFrame, explanation: Explanation, percentiles: Percentiles
+) -> Iterator[list[_Member]]:
+    groups = positions_in(rows[SPECIALTY], percentiles.specialties)
+    for theme in themes:
         members = [
             _member(explanation, percentiles, position, groups)
             for position, measure in enumerate(percentiles.measures)
             if measure.theme is theme and measure.name in explanation.figures
         ]
         if members:
-            cited, found = _reasons_of(members)
-            reasons.append(pl.DataFrame({"npi": npis[cited], **found}))
-            if not theme.is_context:
-                is_lead[cited] |= (found["points"] > 0) & found["is_rare_for_peers"]
-    return is_lead, pl.concat(reasons)
+            yield members
 
 
 def _member(explanation: Explanation, percentiles: Percentiles, position: int, groups: np.ndarray) -> _Member:
@@ -89,7 +98,7 @@ def _reasons_of(members: list[_Member]) -> tuple[np.ndarray, dict[str, Any]]:
     )
     best = (is_citable * (moved + is_rare * moved.max(axis=0, initial=0))).argmax(axis=0)
     return cited, {
-        "feature": pl.Series(names, dtype=pl.Categorical).gather(best),
+        "feature": pl.Series(names).gather(best),
         "points": total[cited],
         "figure": figures[best, cited],
         "is_rare_for_peers": among_peers[best, cited] == way[cited],

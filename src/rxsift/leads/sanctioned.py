@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from rxsift.runtime.frames import aligned
-from rxsift.tables.sanctions import BY_OIG, KNOWN_FROM, WAS_WITHDRAWN, in_force_on
+from rxsift.tables.sanctions import BY_OIG, KNOWN_FROM, WAS_WITHDRAWN, among, in_force_on
 from rxsift.tables.sanctions_words import sanction_in_words, with_text
 
 _RECENT = timedelta(days=3 * 365)
@@ -24,9 +24,9 @@ def with_sanctions(
     is_recent = (day - _RECENT < KNOWN_FROM).fill_null(False)
     standing = pl.when(is_recent).then(_LOG_ODDS_IF_RECENT).otherwise(_LOG_ODDS_IF_IN_FORCE)
     points = pl.when(is_recent | in_force_on(day)).then(standing).otherwise(_LOG_ODDS_IF_OVER) * scale
+    listed = scored.select("npi", "already_excluded").filter(among(sanctions), ~pl.col("already_excluded"))
     gravest = (
-        sanctions.filter(~BY_OIG, ~WAS_WITHDRAWN)
-        .join(scored.select("npi", "already_excluded").remove("already_excluded"), on="npi", how="semi")
+        sanctions.filter(~BY_OIG, ~WAS_WITHDRAWN, among(listed))
         .with_columns(points=points)
         .sort("points", KNOWN_FROM, "source", "code", descending=[True, True, False, False], nulls_last=True)
         .unique("npi", keep="first")

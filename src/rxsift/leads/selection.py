@@ -19,6 +19,7 @@ from rxsift.screens.dollars import drug_dollars_beyond_peers, drug_texts
 from rxsift.screens.rules import Rules, load_rules
 from rxsift.screens.run import PRESCRIBING_SCREENS
 from rxsift.tables.output import Output
+from rxsift.tables.remembering import RememberingOutput
 from rxsift.tables.sanctions import BY_OIG, days_sanctioned, read_sanctions
 from rxsift.tables.sanctions_words import days_in_words, with_text
 
@@ -48,6 +49,7 @@ def select_leads(output: Output, settings: LeadsSettings) -> LeadList:
     rules = load_rules(settings.rules)
     notes = Notes.read(settings.notes) if settings.notes else Notes.none()
     earlier = EarlierList.read(settings.previous) if settings.previous else None
+    output = RememberingOutput(output, choose_year(output, settings.year))
     asked_for, remarks = _asked_for(output, settings, rules)
     records = YearRecords.read(output, settings, rules)
     memory = Memory.recall(records, notes, earlier)

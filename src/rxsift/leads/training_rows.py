@@ -34,7 +34,7 @@ _SAMPLED_ROWS = 300_000
 @dataclass(frozen=True)
 class TrainingRows:
     sample: pl.DataFrame
-    """Of all the years. No label affects it."""
+    """Of all the years, with only `npi` and the `more_columns` of `gather`. No label affects it."""
     labelled: pl.DataFrame
     """The sample and all positives, with `label`, a random `draw`, and `weight`: how many each stands for."""
     peers: YearlyPeers
@@ -60,8 +60,11 @@ class TrainingRows:
             rows = scored if year == years[-1] else read_year(output, year, more_columns)
             chance = min(1, _SAMPLED_ROWS / len(years) / rows.height)
             is_sampled = pl.Series(uniform_by_npi(rows["npi"], settings.seed, year) < chance)
-            samples.append(rows.filter(is_sampled))
-            peers[year] = Peers.from_percentiles(percentiles) if rows is scored else Peers.of(samples[-1])
+            samples.append(rows.select("npi", *more_columns).filter(is_sampled))
+            if rows is scored:
+                peers[year] = Peers.from_percentiles(percentiles)
+            else:
+                peers[year] = Peers.of(rows.filter(is_sampled))
             label, is_usable = _label(sanctions, settings.codes, year)
             weight = pl.when(label).then(1.0).otherwise(1 / chance)
             kept = rows.filter(is_usable, label | is_sampled)

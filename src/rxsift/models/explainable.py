@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from rxsift.features.measure import Measure
 from rxsift.features.sampling import sample_rows
 from rxsift.models.base import Detector
 from rxsift.models.explanation import Explanation
@@ -35,9 +34,10 @@ class RecommendedDetector(Detector):
             return self.scorer_.explain(frame)
 
     @property
-    def measures(self) -> list[Measure]:
-        """What it gives points for; none if it was fitted on a table that is not Part D's."""
-        return self.scorer_.measures if isinstance(self.scorer_, Scorecard | PooledScorecard) else []
+    def scorecard(self) -> Scorecard | None:
+        """What gives its points for each measure, if it was fitted on a table with Part D's columns."""
+        scorer = self.scorer_.without_states() if isinstance(self.scorer_, PooledScorecard) else self.scorer_
+        return scorer if isinstance(scorer, Scorecard) else None
 
     def _fit_scorer(self, rows: pl.DataFrame, labels: Any) -> Scorer:
         raise NotImplementedError

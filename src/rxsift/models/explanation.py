@@ -19,6 +19,12 @@ class Explanation(NamedTuple):
     everyone: dict[str, float]
     """The median of all the training rows; on Part D, of the latest year among the rows scored."""
 
+    def scores(self) -> np.ndarray:
+        total = self.rest.copy()
+        for column in self.contributions:
+            total += column.to_numpy()
+        return total
+
 
 def numeric_medians(rows: pl.DataFrame) -> dict[str, float]:
     numeric = pl.DataFrame([column for column in rows if column.dtype.is_numeric()])

@@ -15,11 +15,12 @@ def screen(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.output.has("prescribers", year):
         return
     addresses = evidence.output.read("prescribers", [year], ["npi", "address_key"]).drop_nulls("address_key")
-    small = addresses.select("npi", "address_key", size=pl.len().over("address_key")).filter(
+    sanctioned = _sanctioned(evidence).join(addresses, on="npi")
+    near = addresses.filter(pl.col("address_key").is_in(sanctioned["address_key"].implode()))
+    colleagues = near.select("address_key", colleague="npi", size=pl.len().over("address_key")).filter(
         pl.col("size") <= evidence.rules.shared_address.most_prescribers
     )
-    colleagues = small.select("address_key", colleague="npi")
-    pairs = _sanctioned(evidence).join(small, on="npi").join(colleagues, on="address_key")
+    pairs = sanctioned.join(colleagues, on="address_key")
     for row in pairs.filter(pl.col("npi") != pl.col("colleague")).iter_rows(named=True):
         text = (
             f"CMS's file for {year} has {row['size']} prescribers at this street address. Another of them, "

@@ -4,7 +4,9 @@ A measure's points are two piecewise-linear curves, one of its deviation from th
 deviation from everyone. Without labels, the curves' steps follow the measures' weights.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -21,7 +23,8 @@ KNOTS = np.array([-4, -3, -2, -1, 0, 1, 2, 3, 4, 12], dtype=np.float32)
 Saved models hold only the steps between these knots, so changing them needs a migration.
 """
 IS_ABOVE = KNOTS[1:] > 0
-_WHOLE_NUMBERS = np.arange(KNOTS[0], KNOTS[-1] + 2, dtype=float)
+_FEET = np.arange(KNOTS[0], KNOTS[-1] + 1, dtype=float)
+"""The knots are whole numbers, so a curve is a straight line from each of these to the next."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,12 @@ class Scorecard:
         measures = [measure for measure in peers.known() if measure.weight]
         return cls(peers, measures, weighted_steps(measures))
 
+    def for_year(self, year: int) -> Self:
+        """Without the peers of other years."""
+        return replace(self, peers=YearlyPeers({year: self.peers.nearest(year)}))
+
     def score(self, rows: pl.DataFrame) -> np.ndarray:
-        inputs = as_inputs(rows, self.measures)
-        return self._points(inputs, figures(inputs, self.measures)).sum(axis=0) + self.baseline
+        return take_apart([self], rows, np.zeros(rows.height, int)).scores()
 
     def explain(self, rows: pl.DataFrame) -> Explanation:
         inputs, names = as_inputs(rows, self.measures), [measure.name for measure in self.measures]
@@ -49,40 +55,49 @@ class Scorecard:
             for of_measure, name in zip(medians, names, strict=True):
                 of_measure[positions] = peers.medians_of(name)[groups]
         latest = self.peers.nearest(years_of(inputs).max(initial=0))
-        parts = self.take_apart(inputs)
+        parts = take_apart([self], inputs, np.zeros(rows.height, int))
         return parts._replace(
             figures=parts.figures.fill_nan(None),
             peers=pl.DataFrame(dict(zip(names, medians, strict=True)), nan_to_null=True),
             everyone={name: float(latest.medians_of(name)[-1]) for name in names},
         )
 
-    def take_apart(self, rows: pl.DataFrame) -> Explanation:
-        """As `explain`, without anyone else's figures, and with NaN for unknown ones."""
-        inputs = as_inputs(rows, self.measures)
-        own = figures(inputs, self.measures)
-        points = pl.DataFrame(dict(zip(own.columns, self._points(inputs, own), strict=True)))
-        return Explanation(points, np.full(rows.height, self.baseline, dtype=float), own, pl.DataFrame(), {})
 
-    def _points(self, inputs: pl.DataFrame, own: pl.DataFrame) -> np.ndarray:
-        """By measure and row."""
-        curves = np.insert(self.steps.cumsum(axis=-1), 0, 0, axis=-1)
-        curves -= curves[..., KNOTS == 0]
-        points = np.empty((len(self.measures), inputs.height))
-        for peers, positions in self.peers.split(inputs):
-            deviations = peers.deviations(inputs[positions], own[positions], self.measures)
-            for of_measure, curve, deviation in zip(points, curves, deviations, strict=True):
-                of_measure[positions] = _on_curve(curve[0], deviation[0]) + _on_curve(curve[1], deviation[1])
-        return points
+def take_apart(scorecards: Sequence[Scorecard], rows: pl.DataFrame, choices: np.ndarray) -> Explanation:
+    """Each row by the scorecard that `choices` numbers. They must share their peers and measures.
+
+    Unlike `Scorecard.explain`, it leaves out other people's figures, and has NaN for unknown ones.
+    """
+    measures, baselines = scorecards[0].measures, np.array([each.baseline for each in scorecards], float)
+    inputs = as_inputs(rows, measures)
+    own, lines = figures(inputs, measures), _lines(np.stack([each.steps for each in scorecards], axis=2))
+    zeros = choices * len(_FEET) - float(KNOTS[0])
+    points = np.empty((len(measures), rows.height))
+    for peers, positions in scorecards[0].peers.split(inputs):
+        deviations = peers.deviations(inputs[positions], own[positions], measures)
+        for of_measure, curves, both in zip(points, lines, deviations, strict=True):
+            among_peers, among_all = map(partial(_on_curve, zeros[positions]), curves, both)
+            of_measure[positions] = among_peers + among_all
+    contributions = pl.DataFrame(dict(zip(own.columns, points, strict=True)))
+    return Explanation(contributions, baselines[choices], own, pl.DataFrame(), {})
 
 
-def _on_curve(curve: np.ndarray, deviations: np.ndarray) -> np.ndarray:
-    """As `np.interp`, but faster: the knots are whole numbers, so rounding finds a deviation's segment."""
-    heights = np.interp(_WHOLE_NUMBERS, KNOTS, curve)
-    slopes = np.diff(heights)
-    intercepts = heights[:-1] - slopes * _WHOLE_NUMBERS[:-1]
-    within = deviations.clip(KNOTS[0], KNOTS[-1])
-    segments = (within - KNOTS[0]).astype(np.intp)
-    return intercepts[segments] + slopes[segments] * within
+def _lines(steps: np.ndarray) -> np.ndarray:
+    """From steps by measure, comparison and scorecard: intercepts and slopes, one scorecard after another."""
+    rises = steps / np.diff(KNOTS)
+    slopes = np.insert(rises, len(IS_ABOVE), 0, axis=-1)[..., KNOTS.searchsorted(_FEET, "right") - 1]
+    heights = slopes.cumsum(axis=-1) - slopes
+    intercepts = heights - heights[..., _FEET == 0] - slopes * _FEET
+    return np.stack([intercepts, slopes], axis=2).reshape(*steps.shape[:2], 2, steps.shape[2] * len(_FEET))
+
+
+def _on_curve(zeros: np.ndarray, lines: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """As `np.interp`, but faster. `zeros` has the place of each row's line that starts at 0."""
+    within = deviations.clip(KNOTS[0], KNOTS[-1], out=deviations)
+    places = (within + zeros).astype(np.intp)
+    within *= lines[1].take(places, mode="wrap")
+    within += lines[0].take(places, mode="wrap")
+    return within
 
 
 def weighted_steps(measures: list[Measure]) -> np.ndarray:

@@ -27,14 +27,14 @@ class PooledScorecard:
     baseline: float
 
     def score(self, rows: pl.DataFrame) -> np.ndarray:
-        return self._without_states().score(rows) + self._state_points(rows)
+        return self.without_states().score(rows) + self._state_points(rows)
 
     def explain(self, rows: pl.DataFrame) -> Explanation:
-        parts = self._without_states().explain(rows)
+        parts = self.without_states().explain(rows)
         of_states = [pl.Series(STATE, self._state_points(rows))] if self.states else []
         return parts._replace(contributions=parts.contributions.with_columns(of_states))
 
-    def _without_states(self) -> Scorecard:
+    def without_states(self) -> Scorecard:
         return Scorecard(YearlyPeers({0: self.peers}), self.measures, self.steps, self.baseline)
 
     def _state_points(self, rows: pl.DataFrame) -> np.ndarray:
