@@ -62,9 +62,9 @@ def test_an_open_output_survives_a_rebuild_between_reads_and_during_one(raw, out
     def rebuild_then_read(*arguments):
         monkeypatch.undo()
         rebuild(2)
-        return output_module._read_file(*arguments)
+        return output_module.read_file(*arguments)
 
     rebuild(3)
     assert output.read("provider_drug").height == 3
-    monkeypatch.setattr(output_module, "_read_file", rebuild_then_read)
+    monkeypatch.setattr(output_module, "read_file", rebuild_then_read)
     assert output.read("provider_drug").height == 2

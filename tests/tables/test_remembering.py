@@ -24,7 +24,7 @@ def test_it_gives_what_a_plain_read_does(output):
 def test_a_column_is_read_once(output, monkeypatch):
     remembering = RememberingOutput(output, 2019)
     remembering.read("provider_year", [2019], ["npi", "tot_clms"])
-    monkeypatch.delattr(output_module, "_read_file")
+    monkeypatch.delattr(output_module, "read_file")
     assert remembering.read("provider_year", [2019], ["tot_clms"]).rows() == [(1000, 2019)] * 4
     assert remembering.read("provider_year", [2019], ["tot_clms"], [FIRST_NPI]).rows() == [(1000, 2019)]
 

@@ -9,13 +9,14 @@ from rxsift.features.drug_classes import BRAND, GENERIC
 from rxsift.features.measures import SPECIALTY
 
 DRUG = (BRAND, GENERIC)
-PEER_INPUTS = ("npi", SPECIALTY, *DRUG, "tot_clms", "tot_drug_cst")
-_TYPES = {
-    "npi": pl.Int64(),
-    **dict.fromkeys((SPECIALTY, *DRUG), pl.Categorical()),
-    "tot_clms": pl.Int64(),
-    "tot_drug_cst": pl.Float64(),
-}
+PEER_INPUTS = pl.Schema(
+    {
+        "npi": pl.Int64(),
+        **dict.fromkeys((SPECIALTY, *DRUG), pl.Categorical()),
+        "tot_clms": pl.Int64(),
+        "tot_drug_cst": pl.Float64(),
+    }
+)
 _STARTS_AN_NPI = pl.col("npi").ne_missing(pl.col("npi").shift())
 
 
@@ -24,20 +25,20 @@ def known_sum(column: str) -> pl.Expr:
     return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum()).alias(column)
 
 
-def prescribers_drugs(drug_rows: pa.Table) -> pl.DataFrame:
+def prescribers_drugs(rows: pl.DataFrame) -> pl.DataFrame:
     """One row for each NPI and drug with claims, from `PEER_INPUTS` in the order of `provider_drug`."""
-    rows = pl.DataFrame(drug_rows.select(PEER_INPUTS)).cast(pl.Schema(_TYPES))
     key = pl.col("npi", *DRUG).to_physical()
     # CMS cuts long names short, so two of a prescriber's rows can share one.
     if rows.select(pl.all_horizontal(key.eq_missing(key.shift())).any()).item():
         figures = pl.col(SPECIALTY).first(), known_sum("tot_clms"), known_sum("tot_drug_cst")
-        rows = rows.group_by("npi", *DRUG, maintain_order=True).agg(*figures).select(PEER_INPUTS)
+        rows = rows.group_by("npi", *DRUG, maintain_order=True).agg(*figures).select(PEER_INPUTS.names())
     return rows.filter(pl.col("tot_clms") > 0)
 
 
 def partial_peers(drug_rows: pa.Table) -> pl.DataFrame:
     """One part's sums, for `combine_peers`. No NPI may be in two parts."""
-    return sum_by_specialty(prescribers_drugs(drug_rows))
+    rows = pl.DataFrame(drug_rows.select(PEER_INPUTS.names())).cast(PEER_INPUTS)
+    return sum_by_specialty(prescribers_drugs(rows))
 
 
 def sum_by_specialty(rows: pl.DataFrame) -> pl.DataFrame:
@@ -60,7 +61,7 @@ def sum_by_specialty(rows: pl.DataFrame) -> pl.DataFrame:
 
 def combine_peers(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """A row for each specialty and drug, in that order."""
-    nothing = sum_by_specialty(pl.DataFrame(schema=_TYPES))
+    nothing = sum_by_specialty(PEER_INPUTS.to_frame())
     sums = (
         pl.concat([nothing, *parts])
         .group_by(SPECIALTY, *DRUG)

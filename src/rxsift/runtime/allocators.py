@@ -1,5 +1,6 @@
 """Keep freed memory for the next task. Handing it back and faulting it in again can take a fifth of a run."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -27,7 +28,8 @@ def reuse_memory(in_one_heap: bool = False) -> None:
 
     One heap suits work whose threads come and go, since each would keep what it freed to itself.
     """
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Our objects hold hardly any cycles.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # collections find little, since we make few cycles
+    atexit.register(gc.freeze)  # so that none is run on the way out
     if any(name in os.environ for name in REUSE_MEMORY):
         return
     os.environ.update(REUSE_MEMORY)
@@ -38,3 +40,4 @@ def reuse_memory(in_one_heap: bool = False) -> None:
         if in_one_heap:
             os.environ.update(_ONE_HEAP)
             set_option(_M_ARENA_MAX, 1)
+            set_option(_M_TRIM_THRESHOLD, 4 * _KEPT_BYTES)

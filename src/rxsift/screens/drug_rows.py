@@ -7,17 +7,14 @@ import polars as pl
 
 from rxsift.features.drug_peers import DRUG, PEER_INPUTS, combine_peers, prescribers_drugs, sum_by_specialty
 from rxsift.features.measures import SPECIALTY
-from rxsift.ingest.columns import arrow_schema
 from rxsift.runtime.storage import Location
 from rxsift.runtime.threads import in_threads
 from rxsift.tables.catalogue import DRUG_PEERS, PROVIDER_DRUG
-from rxsift.tables.files import opened
 from rxsift.tables.output import Output
-from rxsift.tables.parquet import open_parquet
+from rxsift.tables.reading import read_file
 
 Result = TypeVar("Result")
 
-_SCHEMA = arrow_schema(PROVIDER_DRUG.columns)
 _SHORT_NAMES = {SPECIALTY: "specialty", "tot_clms": "claims", "tot_drug_cst": "cost"}
 _BRAND_CODE, _GENERIC_CODE = (pl.col(name).to_physical().cast(pl.UInt64) for name in DRUG)
 _DRUG_CODE = _BRAND_CODE * 2**32 + _GENERIC_CODE
@@ -63,12 +60,10 @@ def is_among(drugs: pl.DataFrame) -> pl.Expr:
 
 def _for_each_file(work: Callable[[pl.DataFrame], Result], output: Output, year: int) -> list[Result]:
     def of_file(file: Location) -> Result:
-        with opened(file), file.open() as source:  # the first puts damage into words
-            table = open_parquet(source, _SCHEMA).read(PEER_INPUTS, use_threads=False)
-        return work(prescribers_drugs(table.combine_chunks()))
+        return work(prescribers_drugs(read_file(file, PEER_INPUTS)))
 
     results = in_threads(of_file, output.files(PROVIDER_DRUG.name, year))
-    return results or [work(prescribers_drugs(_SCHEMA.empty_table()))]
+    return results or [work(prescribers_drugs(PEER_INPUTS.to_frame()))]
 
 
 def _shortened(rows: pl.DataFrame) -> pl.DataFrame:

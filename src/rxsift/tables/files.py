@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -15,6 +16,7 @@ from rxsift.tables.manifest import Manifest, table_rows
 from rxsift.tables.publish import ONLY_FILE
 
 _REPAIR = "Run rxsift build again to repair it"
+_UNREADABLE = pa.ArrowInvalid, pl.exceptions.ComputeError, pl.exceptions.PanicException, UnicodeDecodeError
 
 
 class DamagedTableError(RxsiftError):
@@ -48,7 +50,7 @@ def opened(file: Location) -> Iterator[pq.ParquetFile]:
             yield pq.ParquetFile(source)
     except FileNotFoundError:
         raise DamagedTableError(f"{file} is missing. {_REPAIR}") from None
-    except (pa.ArrowInvalid, OSError) as error:
+    except (*_UNREADABLE, OSError) as error:
         # The disk's or the store's fault. Arrow's complaints about a file's contents have no number.
         if isinstance(error, StorageError) or getattr(error, "errno", None):
             raise

@@ -1,7 +1,6 @@
 """Read a build's output without Spark, whichever format it has."""
 
 import time
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -9,16 +8,14 @@ from os import PathLike
 from typing import TypeVar
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from rxsift.errors import RxsiftError
-from rxsift.ingest.columns import TEXT, arrow_schema, schema_of
+from rxsift.ingest.columns import schema_of
 from rxsift.runtime.storage import Location
 from rxsift.runtime.threads import in_threads
 from rxsift.tables.catalogue import EXCLUSIONS, TABLES, Table
 from rxsift.tables.cautions import cautions
-from rxsift.tables.files import DamagedTableError, checked_files, opened, present_tables
+from rxsift.tables.files import DamagedTableError, checked_files, present_tables
 from rxsift.tables.manifest import (
     MANIFEST_FILE,
     Manifest,
@@ -27,8 +24,8 @@ from rxsift.tables.manifest import (
     list_entries,
     read_manifest,
 )
-from rxsift.tables.parquet import open_parquet
 from rxsift.tables.publish import Staging
+from rxsift.tables.reading import read_file
 
 Result = TypeVar("Result")
 
@@ -89,7 +86,7 @@ class Output:
         schema = _schema(wanted, columns)
 
         def read_year(year: int | None) -> pl.DataFrame:
-            parts = in_threads(lambda file: _read_file(file, wanted, schema, npis), self._files(wanted, year))
+            parts = in_threads(lambda file: read_file(file, schema, npis), self._files(wanted, year))
             rows = pl.concat(parts) if parts else schema.to_frame()
             return rows if year is None else rows.with_columns(year=pl.lit(year, pl.Int32))
 
@@ -166,44 +163,3 @@ def _schema(table: Table, columns: Sequence[str] | None) -> pl.Schema:
             near = "".join(f"; try {match!r}" for match in get_close_matches(name.lower(), stored, n=1))
             raise RxsiftError(f"{table.name} has no column {name!r}{near}")
     return pl.Schema({name: stored[name] for name in names or stored.names()[:1]})
-
-
-def _read_file(file: Location, table: Table, schema: pl.Schema, npis: Collection[int] | None) -> pl.DataFrame:
-    """A column that an earlier release did not write is null."""
-    with opened(file) as reader:
-        stored = reader.schema_arrow.names
-        if npis is not None and "npi" not in stored:
-            raise RxsiftError(f"{file.parent} has no column 'npi' to choose rows by")
-        names = [name for name in stored if name in schema or name == "npi"]
-        if npis is None:
-            rows = pl.DataFrame(reader.read(names))
-        elif groups := _groups_holding(reader, sorted(npis)):
-            rows = _rows_of(file, table, groups, names, npis)
-        else:
-            return schema.to_frame()
-    blanks = {name: pl.lit(None, dtype) for name, dtype in schema.items() if name not in stored}
-    return rows.with_columns(**blanks).select(schema.names())
-
-
-def _rows_of(
-    file: Location, table: Table, groups: list[int], names: list[str], npis: Collection[int]
-) -> pl.DataFrame:
-    """Text stays encoded until the rows are chosen, since decoding it is most of the cost of reading."""
-    with file.open() as source:
-        rows = open_parquet(source, arrow_schema(table.columns)).read_row_groups(groups, names)
-    chosen = rows.filter(pl.Series(rows["npi"]).is_in(list(npis)).to_arrow())
-    return pl.DataFrame(chosen.cast(pa.schema(map(_decoded, chosen.schema))))
-
-
-def _decoded(field: pa.Field) -> pa.Field:
-    return field.with_type(pa.string()) if field.type == TEXT else field
-
-
-def _groups_holding(reader: pq.ParquetFile, npis: list[int]) -> list[int]:
-    """The row groups whose range of NPIs has one of these, which are sorted."""
-    ranges = (reader.metadata.row_group(index).column(0).statistics for index in range(reader.num_row_groups))
-    return [
-        index
-        for index, span in enumerate(ranges)
-        if not (span and span.has_min_max) or bisect_left(npis, span.min) < bisect_right(npis, span.max)
-    ]
