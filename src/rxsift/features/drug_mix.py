@@ -40,7 +40,7 @@ def count_claims(rows: pa.Table) -> pa.Table:
     )
     owners, drugs = np.divmod(cells, max(1, len(generics.dictionary)))
     firsts = _run_starts(owners)
-    shares = np.rint(claims * (_WHOLE / np.add.reduceat(claims, firsts))[owners])
+    shares = np.rint(claims * (_WHOLE / np.add.reduceat(claims, firsts))[owners]).astype(np.int32)
     offsets = pa.array(np.append(firsts, len(cells)), pa.int32())
     return pa.table(
         {
