@@ -28,10 +28,9 @@ def choose_by_overlap(
     key = [name for name in kind.key if name in common]
     splits = {file.input.path: file.splits(context.year) for file in files}
 
-    def hash_all(name: str, columns: list[str]) -> None:
-        engine.run(
-            partial(_hash_rows, context, name, columns), [one for own in splits.values() for one in own]
-        )
+    def hash_all(name: str, columns: list[str], ignore_case: bool = False) -> None:
+        task = partial(_hash_rows, context, name, columns, ignore_case)
+        engine.run(task, [one for own in splits.values() for one in own])
 
     def sorted_hashes(name: str, part_d: Input) -> np.ndarray:
         parts = (read_scratch(_hash_file(context, name, split)) for split in splits[part_d.path])
@@ -48,7 +47,7 @@ def choose_by_overlap(
 
         return releases.by_overlap(inputs, rows, hashes_of, context.year)
 
-    hash_all("keys", key)
+    hash_all("keys", key, ignore_case=True)  # releases differ in it
     if not engine.run(share_a_key, [inputs])[0]:
         return releases.Choice(used=inputs)
     hash_all("values", common)
@@ -59,16 +58,14 @@ def _hash_file(context: YearContext, name: str, split: SplitOfFile) -> Location:
     return context.scratch / f"{name}-{digest(split.layout.file_name)}-{split.split.start}"
 
 
-def _hash_rows(context: YearContext, name: str, columns: list[str], split: SplitOfFile) -> None:
-    """Letter case is ignored in keys, because releases differ in it."""
-
+def _hash_rows(
+    context: YearContext, name: str, columns: list[str], ignore_case: bool, split: SplitOfFile
+) -> None:
     def as_numbers(values: pa.Array) -> pl.Series:
         if not pa.types.is_dictionary(values.type):
             return pl.Series(values)
         texts = pl.Series(values.dictionary)
-        return (
-            (texts.str.to_lowercase() if name == "keys" else texts).hash().gather(pl.Series(values.indices))
-        )
+        return (texts.str.to_lowercase() if ignore_case else texts).hash().gather(pl.Series(values.indices))
 
     rows = split.of_columns(columns).read(context.keep_going, context.year).table
     hashes = pl.DataFrame({column: as_numbers(one_array(rows[column])) for column in columns}).hash_rows()
