@@ -145,20 +145,23 @@ INPUT_COLUMNS = (SPECIALTY, YEAR, *_columns_of(PEER_MEASURES.values()))
 def as_inputs(rows: pl.DataFrame, measures: Iterable[Measure]) -> pl.DataFrame:
     """The columns that these measures need, found in any letter case. Those that `rows` lacks are blank."""
     numbers = as_numbers(rows, [YEAR, *CLAIMS.meta.root_names(), *_columns_of(measures)])
-    return numbers.hstack([_as_categories(column) for column in _found(rows, (SPECIALTY, STATE))])
+    return numbers.hstack([as_categories(rows, SPECIALTY)])
 
 
 def as_numbers(rows: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return pl.DataFrame([column.cast(pl.Float64, strict=False) for column in _found(rows, names)])
 
 
-def _as_categories(column: pl.Series) -> pl.Series:
+def as_categories(rows: pl.DataFrame, name: str) -> pl.Series:
+    [column] = _found(rows, [name])
     return column if column.dtype == pl.Categorical else column.cast(pl.String).cast(pl.Categorical)
 
 
 def _found(rows: pl.DataFrame, names: Iterable[str]) -> list[pl.Series]:
-    by_name, blank = {column.name.lower(): column for column in rows}, pl.Series().clear(rows.height)
-    return [by_name.get(name, blank).alias(name) for name in dict.fromkeys(names)]
+    spellings, blank = {name.lower(): name for name in rows.columns}, pl.Series().clear(rows.height)
+    return [
+        (rows[spellings[name]] if name in spellings else blank).alias(name) for name in dict.fromkeys(names)
+    ]
 
 
 def figures(inputs: pl.DataFrame, measures: Iterable[Measure]) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rxsift.features.measure import Measure
-from rxsift.features.measures import SPECIALTY, as_inputs, as_numbers
+from rxsift.features.measures import SPECIALTY, as_categories, as_numbers
 from rxsift.runtime.threads import in_threads
 
 LEVELS = (0.1, 0.5, *range(1, 100), 99.5, 99.9)
@@ -35,7 +35,7 @@ class Percentiles:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, measures: list[Measure]) -> Self:
-        own = as_inputs(rows, [])[SPECIALTY]
+        own = as_categories(rows, SPECIALTY)
         specialties = own.unique().drop_nulls().cast(pl.String).sort().to_list()
         groups = positions_in(own, specialties)
         order = np.argsort(groups.astype(np.min_scalar_type(len(specialties))), kind="stable")

@@ -85,11 +85,10 @@ def _with_lists(rows: pl.DataFrame, **tables: pl.DataFrame) -> pl.DataFrame:
 
 
 def _top_drugs(output: Output, year: int, npis: list[int]) -> pl.DataFrame:
-    """The leading drugs by claims together with those by cost, costliest first."""
-    names = ["brnd_name", "gnrc_name"]
-    rows = output.read("provider_drug", [year], ["npi", *names, *_SIZES], npis).drop("year")
+    """The leading drugs by claims together with those by cost, costliest first, and then by name."""
+    rows = output.read("provider_drug", [year], ["npi", "brnd_name", "gnrc_name", *_SIZES], npis).drop("year")
     places = pl.col(_SIZES).rank("ordinal", descending=True).over("npi")
-    rows = rows.sort("tot_drug_cst", *names, descending=[True, False, False], nulls_last=True)
+    rows = rows.sort("tot_drug_cst", descending=True, nulls_last=True, maintain_order=True)
     return rows.filter(pl.any_horizontal(places <= _TOP_DRUGS))
 
 

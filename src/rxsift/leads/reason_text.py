@@ -16,6 +16,7 @@ from rxsift.tables.output import Output
 
 CHART_LEVELS = (10, 25, 50, 75, 90, 99)
 """The percentiles in a reason's `peer_quantiles`."""
+_CHART_PLACES = [LEVELS.index(level) for level in CHART_LEVELS]
 REASON = pl.Struct(
     {
         "feature": pl.String,
@@ -99,7 +100,7 @@ def _describe(reason: Mapping[str, Any], specialty: str | None, groups: _Groups)
         "figure": figure,
         "percentile": float(LEVELS[place]),
         "peer_group": name,
-        "peer_quantiles": [group.quantiles[LEVELS.index(level)] for level in CHART_LEVELS],
+        "peer_quantiles": [group.quantiles[place] for place in _CHART_PLACES],
         "specialty_median": own and own.median,
         "overall_median": everyone.median,
     }

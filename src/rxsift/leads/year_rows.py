@@ -6,7 +6,7 @@ import polars as pl
 
 from rxsift.errors import RxsiftError
 from rxsift.features.history import features_of_year
-from rxsift.features.measures import INPUT_COLUMNS, SPECIALTY, STATE
+from rxsift.features.measures import INPUT_COLUMNS, SPECIALTY
 from rxsift.tables.output import Output
 
 
@@ -24,5 +24,5 @@ def read_prescribers(output: Output, year: int, npis: Collection[int]) -> pl.Dat
 
 
 def _prepared(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(pl.col(name).cast(pl.Categorical) for name in (SPECIALTY, STATE) if name in rows)
+    rows = rows.with_columns(pl.col(SPECIALTY).cast(pl.Categorical))
     return rows if rows["npi"].is_sorted() else rows.sort("npi")

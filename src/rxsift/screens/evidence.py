@@ -20,7 +20,7 @@ from rxsift.tables.sanctions import known_on, read_sanctions
 
 _FIGURES = {
     "specialty": pl.col(SPECIALTY).fill_null("").cast(pl.Categorical),
-    "state": pl.col(STATE).cast(pl.Categorical),
+    "state": pl.col(STATE),
     "claims": CLAIMS.cast(pl.Int64),
     "cost": COST,
     "has_totals": pl.col("tot_clms").is_not_null(),  # or else those two are sums of the drug rows

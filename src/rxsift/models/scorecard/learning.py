@@ -129,6 +129,6 @@ def _fit_logistic(
         jac=True,
         method="L-BFGS-B",
         bounds=optimize.Bounds(np.append(bounds[0], -np.inf), np.append(bounds[1], np.inf)),
-        options={"ftol": 1e-5},
+        options={"ftol": 1e-7},
     ).x
     return best[:-1], float(best[-1] - centre @ best[:-1])

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rxsift.features.measure import Measure
-from rxsift.features.measures import STATE, as_inputs
+from rxsift.features.measures import STATE, as_categories
 from rxsift.features.peers import Peers
 from rxsift.features.percentiles import positions_in
 from rxsift.features.yearly_peers import YearlyPeers
@@ -38,4 +38,4 @@ class PooledScorecard:
         return Scorecard(YearlyPeers({0: self.peers}), self.measures, self.steps, self.baseline)
 
     def _state_points(self, rows: pl.DataFrame) -> np.ndarray:
-        return self.state_points[positions_in(as_inputs(rows, [])[STATE], self.states)]
+        return self.state_points[positions_in(as_categories(rows, STATE), self.states)]
