@@ -121,7 +121,7 @@ def test_notes_typed_into_the_list_itself_are_read_and_never_overwritten(run_lea
 
 
 def test_a_list_of_0_2_0_can_be_the_previous_one(before, tmp_path):
-    stored = shutil.copytree(Path(__file__).parent / "stored_reports_1", tmp_path / "old")
+    stored = shutil.copytree(Path(__file__).parents[1] / "reports/stored_reports_1", tmp_path / "old")
     assert best(before, previous=stored)["is_new"].all()
     (stored / "leads.parquet").write_text("something else")
     for folder in stored, tmp_path:
