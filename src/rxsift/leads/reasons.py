@@ -88,7 +88,7 @@ def _reasons_of(members: list[_Member]) -> tuple[np.ndarray, dict[str, Any]]:
     """
     names, *arrays = zip(*members, strict=True)
     points, figures, among_peers, anywhere = map(np.array, arrays)
-    total = sum(member.points for member in members)  # In one order, however many rows there are.
+    total = points.cumsum(axis=0)[-1]  # Unlike `sum`, it adds in one order, however many rows there are.
     way = np.sign(total).astype(np.int8)
     moved = points * way
     is_citable = (anywhere == way) & (moved > 0)
