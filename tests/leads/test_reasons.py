@@ -11,7 +11,7 @@ from rxsift.leads.api import explain, find_leads
 from rxsift.leads.reason_text import _ordinal, _written_apart
 from rxsift.leads.scoring import FittedModels
 from rxsift.leads.year_rows import read_prescribers
-from rxsift.models import make_model
+from rxsift.models import make_model, save_model
 from rxsift.tables.output import Output
 
 
@@ -73,6 +73,22 @@ def test_a_reasons_points_are_its_themes_in_the_detector(made_up_output, cache):
         own = points.row(rows["npi"].index_of(reason["npi"]), named=True)
         of_theme = [value for name, value in own.items() if PEER_MEASURES[name].theme == reason["theme"]]
         assert reason["points"] == pytest.approx(sum(of_theme))
+
+
+def test_a_saved_models_reasons_rest_on_the_columns_that_it_was_fitted_on(made_up_output, cache, tmp_path):
+    rows = read_features(made_up_output, [2017]).drop("year", "opioid_tot_clms", "tot_drug_cst")
+    save_model(model := make_model("unsupervised").fit(rows), file := tmp_path / "fewer.rxmodel")
+    parts = model.explain(rows)
+    reasons = list(
+        listed(find_leads(made_up_output, year=2017, model=file, top=50, cache=cache).leads, "reasons")
+    )
+    assert {"opioids", "cost"} <= {reason["theme"] for reason in reasons}
+    for reason in reasons:
+        place = rows["npi"].index_of(reason["npi"])
+        own = parts.contributions.row(place, named=True)
+        of_theme = [value for name, value in own.items() if PEER_MEASURES[name].theme == reason["theme"]]
+        assert reason["points"] == pytest.approx(sum(of_theme))
+        assert reason["figure"] == parts.figures[reason["feature"]][place]
 
 
 def test_a_lead_is_whoever_has_a_reason_in_conduct_that_is_rare_among_peers(made_up_output, cache):

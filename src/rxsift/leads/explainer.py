@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 from zipfile import ZipFile
@@ -26,6 +27,8 @@ class Explainer:
     """One for each fold. There are none for the papers' models, which give no reasons."""
     seed: int
     percentiles: Percentiles
+    unseen: Sequence[str] = ()
+    """The columns that a saved model was fitted without, and so does not score with."""
 
     def reasons(self, output: Output, npis: list[int]) -> pl.DataFrame:
         """Several rows for each, with the columns of `NO_REASONS`."""
@@ -33,18 +36,20 @@ class Explainer:
             return NO_REASONS
         rows = read_prescribers(output, self.year, npis)
         folds = folds_of(rows["npi"], self.seed, len(self.scorecards))
-        return find_reasons(rows, take_apart(self.scorecards, rows, folds), self.percentiles)
+        return find_reasons(
+            rows, take_apart(self.scorecards, rows.drop(self.unseen), folds), self.percentiles
+        )
 
     def packed(self) -> pl.DataFrame:
         """A table of one cell, for the cache."""
         content = io.BytesIO()
         with ZipFile(content, "w") as archive:
-            parts = self.year, self.scorecards, self.seed, vars(self.percentiles)
+            parts = vars(self) | {"percentiles": vars(self.percentiles)}
             archive.writestr(_CONTENTS, json.dumps(pack(parts, archive)))
         return pl.DataFrame({"explainer": [content.getvalue()]})
 
     @classmethod
     def unpacked(cls, packed: pl.DataFrame) -> Self:
         with ZipFile(io.BytesIO(packed.item())) as archive:
-            year, scorecards, seed, percentiles = unpack(json.loads(archive.read(_CONTENTS)), archive)
-        return cls(year, scorecards, seed, Percentiles(**percentiles))
+            parts = unpack(json.loads(archive.read(_CONTENTS)), archive)
+        return cls(**parts | {"percentiles": Percentiles(**parts["percentiles"])})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from rxsift.errors import RxsiftError
-from rxsift.features.measures import CLAIMS, COST, SPECIALTY, STATE
+from rxsift.features.measures import CLAIMS, COST, INPUT_COLUMNS, SPECIALTY, STATE
 from rxsift.features.percentiles import Percentiles
 from rxsift.leads.explainer import Explainer
 from rxsift.leads.fitting import fit_scorecards
@@ -37,7 +37,10 @@ def ranking_tables(output: Output, year: int, settings: RankingSettings) -> Rank
         saved = load_for_tables(settings.model)
         model, models = model_label(settings.model), FittedModels([saved])
         rows = read_year(output, year, [*_FACTS, *saved.schema_])
-        percentiles = Percentiles.of(rows, models.measures)
+        unseen = [name for name in INPUT_COLUMNS if name not in saved.schema_]
+        explainer = Explainer(
+            year, models.scorecards, models.seed, Percentiles.of(rows, models.measures), unseen
+        )
     else:
         rows = read_year(output, year, _FACTS)
         years = (
@@ -45,9 +48,11 @@ def ranking_tables(output: Output, year: int, settings: RankingSettings) -> Rank
         )
         training = TrainingRows.gather(output, years, rows, sanctions, settings)
         model = _choose_model(settings.model, training)
-        models, percentiles = fit_scorecards(model, training), training.percentiles
+        models = fit_scorecards(model, training)
+        scorecards = [each.for_year(year) for each in models.scorecards]
+        explainer = Explainer(year, scorecards, models.seed, training.percentiles)
     log(f"Scoring {rows.height:,} prescribers of {year} with the {model} detector")
-    scores = models.scores_and_leads(rows, percentiles)
+    scores = models.scores_and_leads(rows, explainer.percentiles)
     scored = _facts(rows).with_columns(
         already_excluded=already_excluded(sanctions, year), model=pl.lit(model)
     )
@@ -56,8 +61,7 @@ def ranking_tables(output: Output, year: int, settings: RankingSettings) -> Rank
         scored = _with_record_and_sanctions(scored, models, training, sanctions)
     else:  # A saved model's scores stay its own.
         scored = scored.with_columns(**UNKNOWN_RECORD, sanction=None)
-    scorecards = [each.for_year(year) for each in models.scorecards]
-    return RankingTables(_with_ranks(scored), Explainer(year, scorecards, models.seed, percentiles))
+    return RankingTables(_with_ranks(scored), explainer)
 
 
 def _with_record_and_sanctions(
