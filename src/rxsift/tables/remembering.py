@@ -39,7 +39,8 @@ class RememberingOutput(Output):
 
     def _with_columns(self, table: str, names: list[str]) -> dict[str, pl.Series]:
         while missing := [name for name in names if name not in self._columns[table]]:
-            self._columns[table] |= super().read(table, [self._year], missing).to_dict()
+            # In one piece, or every frame that adds a column would make a copy of its own.
+            self._columns[table] |= super().read(table, [self._year], missing).rechunk().to_dict()
             if self.manifest != self._read_from:  # The columns of two builds need not line up.
                 self._read_from = self.manifest
                 self._columns.clear()
