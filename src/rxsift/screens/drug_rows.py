@@ -32,8 +32,9 @@ def read_drug_rows(output: Output, year: int, keep: Callable[[pl.DataFrame], pl.
 
     def digest(of_file: pl.DataFrame) -> DrugRows:
         rows = _shortened(of_file)
-        by_npi = rows.set_sorted("npi").group_by("npi", maintain_order=True)
-        return DrugRows(keep(rows), by_npi.agg(pl.first("specialty"), pl.sum("claims")))
+        by_npi = rows.lazy().set_sorted("npi").group_by("npi", maintain_order=True)
+        listed = by_npi.agg(pl.first("specialty"), pl.sum("claims")).collect(engine="streaming")
+        return DrugRows(keep(rows), listed)
 
     kept, listed = zip(*_for_each_file(digest, output, year), strict=True)
     return DrugRows(pl.concat(kept, rechunk=True), pl.concat(listed))
