@@ -1,6 +1,5 @@
 """`rxsift leads`: whom to look at, and why."""
 
-from concurrent.futures import ThreadPoolExecutor
 from textwrap import shorten
 from typing import Any
 
@@ -29,23 +28,17 @@ def leads(settings: LeadsSettings) -> None:
     found = select_leads(output, settings)
     made_up = has_made_up(found.ranking.rows.select("npi").collect())
     note = wording.note(made_up, found.ranking.cautions)
-    with ThreadPoolExecutor(1) as beside:
-        page = beside.submit(leads_page, output, settings, found, made_up)
-        files = _tables(found, note) | {"leads.html": page.result()}
-    write_files(folder, files)
-    _show_best(found.leads.head(_SHOWN), settings)
-    show("\n".join(["", *_counts(found), *found.remarks, *wording.ages_of_lists(output), note]))
-    show(f"Open {folder / 'leads.html'}")
-
-
-def _tables(found: LeadList, note: str) -> dict[str, bytes | pl.DataFrame]:
     files: dict[str, bytes | pl.DataFrame] = {
+        "leads.html": leads_page(output, settings, found, made_up),
         "findings.parquet": found.findings,
         "findings.csv": safe_csv(found.findings.with_columns(note=pl.lit(note))),
     }
     for name, rows in zip(_LISTS, (found.leads, found.claims_while_excluded), strict=True):
         files |= {f"{name}.parquet": rows, f"{name}.csv": cases_csv(rows)}
-    return files
+    write_files(folder, files)
+    _show_best(found.leads.head(_SHOWN), settings)
+    show("\n".join(["", *_counts(found), *found.remarks, *wording.ages_of_lists(output), note]))
+    show(f"Open {folder / 'leads.html'}")
 
 
 def _counts(found: LeadList) -> list[str]:
